@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The producer's side of a message ring, for the firmware and for the ranks of a node. */
+#ifndef NICAM_RING_H
+#define NICAM_RING_H
+
+#include "board.h"
+
+/* A sender that has records waiting stops here. The rest is for senders that have none. */
+#define NICAM_RING_SHARED (NICAM_RING_BYTES / 2)
+
+/* The ring is the user's, so the firmware cannot count on winning the race. */
+#define NICAM_RING_TRIES 8
+
+static inline u32 nicam_record_size(u32 length)
+{
+	return (sizeof(struct nicam_record) + length + NICAM_RING_CELL - 1) & -NICAM_RING_CELL;
+}
+
+static inline struct nicam_record *nicam_ring_record(struct nicam_ring *ring, u64 position)
+{
+	return (struct nicam_record *)&ring->bytes[position & (NICAM_RING_BYTES - NICAM_RING_CELL)];
+}
+
+/*
+ * Claims size bytes, and moves *end, the sender's place, to just after them.
+ * The compare-and-swap orders the record's stores after the read of head.
+ */
+static inline bool nicam_ring_claim(struct nicam_ring *ring, u32 size, u64 *end)
+{
+	for (int try = 0; try < NICAM_RING_TRIES; try++) {
+		u64 tail = nicam_load(&ring->tail);
+		u64 head = nicam_load(&ring->head_seen);
+
+		if ((s64)(tail + size - head) > NICAM_RING_SHARED) {
+			s64 limit = NICAM_RING_SHARED;
+
+			head = nicam_acquire(&ring->head);
+			nicam_release(&ring->head_seen, head);
+			if (*end <= head)
+				limit = NICAM_RING_BYTES;
+			if ((s64)(tail + size - head) > limit)
+				return false;
+		}
+		if (nicam_cas(&ring->tail, tail, tail + size) == tail) {
+			*end = tail + size;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* Queues the fragment that op describes, of at most NICAM_FRAME_MAX bytes. False if no room. */
+static inline __attribute__((always_inline)) bool nicam_ring_push(struct nicam_ring *ring, u64 *end,
+								  u32 peer,
+								  const struct nicam_op *op,
+								  const void *payload)
+{
+	u32 length = nicam_bound(op->length);
+	u32 size = nicam_record_size(length);
+	struct nicam_record *record;
+	u64 position = *end;
+
+	if (!nicam_ring_claim(ring, size, &position))
+		return false;
+	*end = position;
+	position = (position - size) & (NICAM_RING_BYTES - NICAM_RING_CELL);
+
+	record = nicam_ring_record(ring, position);
+	record->peer = peer;
+	record->token = op->token;
+	record->total = op->total;
+	record->offset = op->offset;
+	record->length = length;
+	record->handler = op->detail;
+	nicam_board_copy_in(ring->bytes, sizeof(ring->bytes), position + sizeof(*record), payload,
+			    length);
+	/* Publishes the record, and orders it before the caller's look for sleepers. */
+	nicam_swap(&record->size, size);
+	return true;
+}
+
+/* Which ring takes a message. */
+static inline u32 nicam_inbox_route(struct nicam_inbox *inbox, u32 lane, u8 handler)
+{
+	if (lane == NICAM_LANE_REPLY)
+		return NICAM_RING_REPLY;
+	return nicam_load(&inbox->route[handler]) & NICAM_RING_BACKGROUND;
+}
+
+#endif

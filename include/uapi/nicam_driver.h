@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * /dev/nicam: one open file is one port.
+ *
+ * Bind a UDP socket, hand it over with NICAM_IOC_START, and map the port. From
+ * then on the driver serves the peers named with NICAM_IOC_PEER_ADD. Frames of
+ * first contact still reach the socket; no others do.
+ *
+ * Reserved fields must be zero. Calls other than NICAM_IOC_START fail with
+ * ENOTCONN until that has succeeded.
+ */
+#ifndef _UAPI_NICAM_DRIVER_H
+#define _UAPI_NICAM_DRIVER_H
+
+#include <linux/ioctl.h>
+
+#include "nicam_port.h"
+
+#define NICAM_DRIVER_VERSION 1
+
+#define NICAM_SLOTS_MAX 2048
+#define NICAM_SLOT_BYTES_MAX (4 * 1024 * 1024)
+#define NICAM_QUEUE_ENTRIES 2048
+
+/*
+ * The end of a NICAM_COMMAND_SEND. A reply's payload overwrites the slot from
+ * its first byte, and length says how much there is. Errors:
+ *   ETIMEDOUT  the peer was silent for the port's timeout;
+ *   EFAULT     the peer refused an operation as out of bounds.
+ * Both are final for that peer.
+ */
+struct nicam_completion {
+	__u32 slot;
+	__u32 length;
+	__s32 status; /* 0 or a negative errno. */
+	__u32 reserved;
+};
+
+/*
+ * Indices run freely and select an entry modulo NICAM_QUEUE_ENTRIES. Each has
+ * one writer, which stores it with release ordering after the entries. They
+ * start at NICAM_QUEUE_START, so that every port crosses the wrap early.
+ */
+#define NICAM_QUEUE_START 0xffffff00U
+
+/* What mmap(MAP_SHARED) gives at offset 0. The slots follow it. */
+struct nicam_driver_port {
+	__u32 command_tail; /* Written by the rank. */
+	__u32 reserved1[15];
+	__u32 command_head; /* Written by the driver. */
+	/* Written by the driver. There is always room: a slot completes once. */
+	__u32 completion_tail;
+	/* The driver sets it for an armed event. poll() gives POLLIN until the rank clears it. */
+	__u32 woken;
+	__u32 reserved2[13];
+	struct nicam_command commands[NICAM_QUEUE_ENTRIES];
+	struct nicam_completion completions[NICAM_QUEUE_ENTRIES];
+	struct nicam_mapped mapped;
+	__u8 slots[];
+};
+
+/*
+ * EPROTO: version differs, and now holds the driver's. EBUSY: the port is
+ * started, or the socket has another user. EINVAL: a value is out of range, or
+ * the socket is not a bound UDP socket of the opener's network namespace.
+ */
+struct nicam_ioc_start {
+	__u32 version; /* NICAM_DRIVER_VERSION */
+	__s32 socket;
+	__u64 key; /* Every frame to this port must carry it. */
+	__u32 peers; /* Up to NICAM_PEERS_MAX. */
+	__u32 frame_size; /* The largest frame, and the size of a slot. */
+	__u32 slots; /* Up to NICAM_SLOTS_MAX, and NICAM_SLOT_BYTES_MAX in all. */
+	__u32 timeout_ms;
+};
+
+/* EEXIST: the index is taken. A peer stays until the port closes. */
+struct nicam_ioc_peer {
+	__u32 index;
+	__u32 index_there; /* This port's index at the peer. */
+	__u64 key; /* The peer's. */
+	__u32 frame_size;
+	__u32 reserved;
+	struct nicam_endpoint remote;
+	struct nicam_endpoint local; /* The source address; the port is ignored. */
+};
+
+/*
+ * Pins whole pages of the caller's writable memory, charged to RLIMIT_MEMLOCK
+ * (ENOMEM past it). NICAM_IOC_SEGMENT_DROP reads only id, and returns once no
+ * frame can touch the pages.
+ */
+struct nicam_ioc_segment {
+	__u32 id; /* Below NICAM_SEGMENTS. */
+	__u32 reserved;
+	__u64 address;
+	__u64 size;
+};
+
+#define NICAM_IOC_TYPE 0xbd
+#define NICAM_IOC_START _IOWR(NICAM_IOC_TYPE, 0, struct nicam_ioc_start)
+#define NICAM_IOC_PEER_ADD _IOW(NICAM_IOC_TYPE, 1, struct nicam_ioc_peer)
+#define NICAM_IOC_SEGMENT_ADD _IOW(NICAM_IOC_TYPE, 2, struct nicam_ioc_segment)
+#define NICAM_IOC_SEGMENT_DROP _IOW(NICAM_IOC_TYPE, 3, struct nicam_ioc_segment)
+/* Takes every queued command. EINVAL: a bad one was skipped. */
+#define NICAM_IOC_DOORBELL _IO(NICAM_IOC_TYPE, 4)
+/* Acknowledges to every peer all that it has sent. For a port that is about to close. */
+#define NICAM_IOC_FAREWELL _IO(NICAM_IOC_TYPE, 5)
+
+#endif
