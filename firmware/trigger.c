@@ -40,23 +40,17 @@ NICAM_VERIFIED int nicam_trigger_value(struct nicam_operand *value, const struct
 	return 0;
 }
 
-NICAM_VERIFIED int nicam_trigger_send(nicam_ctx *ctx, struct nicam_rx *rx,
-				      const struct nicam_link *link)
+static void send_signal(nicam_ctx *ctx, struct nicam_rx *rx, const struct nicam_link *link)
 {
-	struct nicam_peer *peer;
-	u32 index;
+	u32 index = nicam_load(&link->peer);
+	struct nicam_peer *peer = nicam_board_peer(ctx, rx, index);
 
-	if (!rx || !link)
-		return 0;
-	index = nicam_load(&link->peer);
-	peer = nicam_board_peer(ctx, rx, index);
 	if (!peer || !nicam_acquire(&peer->live))
-		return 0;
+		return;
 	nicam_peer_header(peer, &rx->out.header, NICAM_FRAME_SIGNAL, 0);
 	outgoing(rx)->address = nicam_load(&link->address);
 	outgoing(rx)->input = nicam_load(&link->input);
 	nicam_board_send(ctx, rx, index, signal_length(outgoing(rx)->operand.recipe));
-	return 0;
 }
 
 NICAM_VERIFIED int nicam_trigger_spread(nicam_ctx *ctx, struct nicam_rx *rx,
@@ -79,7 +73,7 @@ NICAM_VERIFIED int nicam_trigger_spread(nicam_ctx *ctx, struct nicam_rx *rx,
 	}
 	for (u32 input = 1; input < NICAM_INPUTS; input++) {
 		if (targets >> input & 1)
-			nicam_trigger_send(ctx, rx, &links->to[input]);
+			send_signal(ctx, rx, &links->to[input]);
 	}
 	return 0;
 }

@@ -93,9 +93,6 @@ int nicam_trigger_ask(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_schedule
 /* Combines a set of a round's operands, lowest input first. */
 int nicam_trigger_value(struct nicam_operand *value, const struct nicam_round *round, u32 operands);
 
-/* Sends the signal in rx->out along a link. */
-int nicam_trigger_send(nicam_ctx *ctx, struct nicam_rx *rx, const struct nicam_link *link);
-
 /* Sends a signal of one kind along a set of links. A VALUE's operand is in rx->out already. */
 int nicam_trigger_spread(nicam_ctx *ctx, struct nicam_rx *rx, const struct nicam_links *links,
 			 u32 targets, u32 kind);
