@@ -14,6 +14,7 @@
 static void measure(struct nicam_tx_lane *lane, u32 echo, u64 now)
 {
 	struct nicam_tx_peer *peer = lane->peer;
+	u64 limit = 2 * nicam_tx_patience(peer, 0);
 	u64 sample, error;
 
 	if (!lane->timed_at || nicam_before(echo, lane->timed_serial))
@@ -22,6 +23,10 @@ static void measure(struct nicam_tx_lane *lane, u32 echo, u64 now)
 	lane->timed_at = 0;
 	if (echo != lane->timed_serial)
 		return;
+	/* A peer that paused once says little about the path. A lasting change still gets through.
+	 */
+	if (sample > limit)
+		sample = limit;
 	if (!peer->rtt) {
 		peer->rtt = sample;
 		peer->rtt_spread = sample / 2;
@@ -56,7 +61,7 @@ static void note_progress(struct nicam_tx *tx, struct nicam_tx_lane *lane, u64 n
 		lane->unasked = 0;
 		return;
 	}
-	nicam_tx_set_timer(tx, lane, now, nicam_tx_patience(lane));
+	nicam_tx_set_timer(tx, lane, now, nicam_tx_patience(lane->peer, 0));
 	nicam_tx_wake_lane(tx, lane);
 }
 
@@ -119,7 +124,10 @@ static void find_losses(struct nicam_tx *tx, struct nicam_tx_lane *lane, u32 ech
 		bool applied = nicam_before(frame->seq, lane->acked);
 		u32 seq = frame->seq;
 
-		if (!applied && held && held[seq / 64 % NICAM_WINDOW_WORDS] >> (seq % 64) & 1)
+		/* A reply has no bits, so it cannot tell a lost frame from a held one. */
+		if (!applied && !held)
+			break;
+		if (!applied && held[seq / 64 % NICAM_WINDOW_WORDS] >> (seq % 64) & 1)
 			nicam_tx_set_state(lane, frame, NICAM_TX_HELD);
 		if (!nicam_before(frame->serial, echo)) {
 			if (!frame->repeated)

@@ -63,14 +63,13 @@ void nicam_tx_set_timer(struct nicam_tx *tx, struct nicam_tx_lane *lane, u64 now
 }
 
 /* How long to wait before a probe. Probing too early costs one small frame, and no window. */
-u64 nicam_tx_patience(const struct nicam_tx_lane *lane)
+u64 nicam_tx_patience(const struct nicam_tx_peer *peer, u32 backoff)
 {
-	const struct nicam_tx_peer *peer = lane->peer;
 	u64 patience = peer->rtt ? peer->rtt + 4 * peer->rtt_spread : FIRST_PATIENCE;
 
 	if (patience < MIN_PATIENCE)
 		patience = MIN_PATIENCE;
-	patience <<= lane->backoff;
+	patience <<= backoff;
 	return patience < MAX_PATIENCE ? patience : MAX_PATIENCE;
 }
 
@@ -175,12 +174,15 @@ static bool may_send_new(const struct nicam_tx_lane *lane)
 	       lane->unsent->seq - lane->head->seq < NICAM_WINDOW;
 }
 
-/* Acknowledgements cost half a send, so they are asked for only when one is needed. */
-static bool needs_ack(const struct nicam_tx_lane *lane, const struct batch *batch)
+/*
+ * Acknowledgements cost half a send, so a stream asks for two a window: one half
+ * flies while the other is answered. To ask whenever the window closes would
+ * let each small opening breed another, down to an answer for every frame.
+ */
+static bool needs_ack(const struct nicam_tx_lane *lane)
 {
-	if (batch->cautious || lane->unasked * 2 >= lane->congestion.window)
-		return true;
-	return lane->unsent ? !may_send_new(lane) : lane->hurry;
+	return lane->unasked >= lane->congestion.window / 2 ||
+	       (lane->unasked && lane->hurry && !lane->unsent);
 }
 
 static void flush(struct nicam_tx *tx, struct nicam_tx_lane *lane, struct batch *batch, u64 now)
@@ -190,7 +192,7 @@ static void flush(struct nicam_tx *tx, struct nicam_tx_lane *lane, struct batch 
 	if (!batch->count)
 		return;
 	last = batch->frames[batch->count - 1];
-	if (last->fetch || needs_ack(lane, batch)) {
+	if (last->fetch || batch->cautious || needs_ack(lane)) {
 		((struct nicam_header *)last->data)->flags |= NICAM_FLAG_ACK_NOW;
 		expect_answer(lane, now);
 	}
@@ -215,7 +217,7 @@ static void add(struct nicam_tx *tx, struct nicam_tx_lane *lane, struct batch *b
 {
 	struct nicam_header *header = frame->data;
 
-	if (batch->count && !batch_takes(batch, frame))
+	if (batch->count && (needs_ack(lane) || !batch_takes(batch, frame)))
 		flush(tx, lane, batch, now);
 	if (frame->state == NICAM_TX_QUEUED) {
 		lane->unsent = frame->next;
@@ -261,12 +263,12 @@ static void send_lane(struct nicam_tx *tx, struct nicam_tx_lane *lane, u64 now)
 	flush(tx, lane, &batch, now);
 
 	lane->congestion.limited = lane->flying * 2 >= lane->congestion.window;
-	if (lane->unasked && (lane->hurry || lane->unsent))
+	if (needs_ack(lane))
 		probe(tx, lane, now, false);
 	if (!lane->unsent)
 		lane->hurry = false;
 	if (lane->deadline == NICAM_NEVER)
-		nicam_tx_set_timer(tx, lane, now, nicam_tx_patience(lane));
+		nicam_tx_set_timer(tx, lane, now, nicam_tx_patience(lane->peer, lane->backoff));
 }
 
 /* Repeats the frame that met a full ring, and any before it whose reply is missing. */
@@ -297,14 +299,13 @@ static void expire(struct nicam_tx *tx, struct nicam_tx_lane *lane, u64 now)
 	}
 	if (lane->backoff < MAX_BACKOFF)
 		lane->backoff++;
-	lane->timed_at = 0;
 	if (lane->stalled) {
 		offer_again(tx, lane, now);
 	} else {
 		lane->probe_serial = lane->serial;
 		probe(tx, lane, now, true);
 	}
-	nicam_tx_set_timer(tx, lane, now, nicam_tx_patience(lane));
+	nicam_tx_set_timer(tx, lane, now, nicam_tx_patience(lane->peer, lane->backoff));
 }
 
 static void run_timers(struct nicam_tx *tx, u64 now)

@@ -123,7 +123,7 @@ void nicam_board_complete(nicam_ctx *ctx, u32 slot, int status, const void *repl
 /* Between transmit.c and feedback.c. */
 void nicam_tx_wake_lane(struct nicam_tx *tx, struct nicam_tx_lane *lane);
 void nicam_tx_set_timer(struct nicam_tx *tx, struct nicam_tx_lane *lane, u64 now, u64 interval);
-u64 nicam_tx_patience(const struct nicam_tx_lane *lane);
+u64 nicam_tx_patience(const struct nicam_tx_peer *peer, u32 backoff);
 void nicam_tx_fail(struct nicam_tx *tx, struct nicam_tx_peer *peer, int error);
 void nicam_tx_set_state(struct nicam_tx_lane *lane, struct nicam_tx_frame *frame, u8 state);
 
