@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* What differs between the kernels from 6.1 on. */
+#ifndef NICAM_COMPAT_H
+#define NICAM_COMPAT_H
+
+#include <linux/mm.h>
+#include <linux/version.h>
+#include <net/udp_tunnel.h>
+
+#if LINUX_VERSION_MAJOR == 6 && LINUX_VERSION_PATCHLEVEL < 3
+static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
+{
+	vma->vm_flags |= flags;
+}
+#endif
+
+/* The argument's type changed in the middle of several stable series. */
+static inline void nicam_udp_encap_enable(struct socket *socket)
+{
+	udp_tunnel_encap_enable(_Generic(&udp_tunnel_encap_enable,
+					void (*)(struct sock *): socket->sk,
+					default: socket));
+}
+
+#endif

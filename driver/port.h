@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+#ifndef NICAM_DRIVER_PORT_H
+#define NICAM_DRIVER_PORT_H
+
+#include <linux/mutex.h>
+#include <linux/wait.h>
+#include <uapi/nicam_driver.h>
+
+#include "queue.h"
+
+struct vm_area_struct;
+
+/* One open file. It has no count of references: see nicam_port_destroy(). */
+struct nicam_port {
+	struct net *net; /* The opener's. */
+	wait_queue_head_t pollers;
+	struct mutex mutex; /* Serialises starting, and changes to peers and segments. */
+	bool started;
+
+	/* Fixed once started. */
+	struct socket *socket;
+	struct nicam_state *state;
+	struct nicam_driver_port *user; /* Mapped, so nothing in it can be trusted. */
+	size_t user_size;
+	struct nicam_driver_peer **peers; /* An entry is set once. */
+	u32 peer_count;
+
+	struct nicam_queue queue;
+	struct nicam_segment __rcu *segments[NICAM_SEGMENTS];
+};
+
+struct nicam_port *nicam_port_create(struct net *net);
+int nicam_port_start(struct nicam_port *port, const struct nicam_ioc_start *request);
+int nicam_port_map(struct nicam_port *port, struct vm_area_struct *vma);
+void nicam_port_wake(struct nicam_port *port);
+void nicam_port_destroy(struct nicam_port *port);
+
+static inline bool nicam_port_is_started(struct nicam_port *port)
+{
+	/* Pairs with nicam_port_start(). */
+	return smp_load_acquire(&port->started);
+}
+
+#endif
