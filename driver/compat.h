@@ -17,9 +17,9 @@ static inline void vm_flags_set(struct vm_area_struct *vma, vm_flags_t flags)
 /* The argument's type changed in the middle of several stable series. */
 static inline void nicam_udp_encap_enable(struct socket *socket)
 {
-	udp_tunnel_encap_enable(_Generic(&udp_tunnel_encap_enable,
-					void (*)(struct sock *): socket->sk,
-					default: socket));
+	const bool takes_sk = __same_type(&udp_tunnel_encap_enable, void (*)(struct sock *));
+
+	udp_tunnel_encap_enable(takes_sk ? (void *)socket->sk : (void *)socket);
 }
 
 #endif

@@ -24,15 +24,15 @@ struct nicam_port;
 #define nicam_swap(p, value) xchg(p, value)
 
 /* The words are shared with user space, so they cannot be declared as atomic_t. */
-#define nicam_fetch(op, p, value)                                                                 \
-	({                                                                                        \
-		typeof(p) __word = (p);                                                           \
-		typeof(*__word) __operand = (value);                                              \
-                                                                                                  \
-		(typeof(*__word))(sizeof(*__word) == sizeof(u32) ?                                \
-					  (u32)atomic_fetch_##op(__operand, (atomic_t *)__word) : \
-					  (u64)atomic64_fetch_##op(__operand,                     \
-								   (atomic64_t *)__word));        \
+#define nicam_fetch(op, p, value)                                                        \
+	({                                                                               \
+		typeof(p) __word = (p);                                                  \
+		typeof(*__word) __result = (value);                                      \
+		if (sizeof(*__word) == sizeof(u32))                                      \
+			__result = (u32)atomic_fetch_##op(__result, (atomic_t *)__word); \
+		else                                                                     \
+			__result = atomic64_fetch_##op(__result, (atomic64_t *)__word);  \
+		__result;                                                                \
 	})
 
 #define nicam_fetch_add(p, value) nicam_fetch(add, p, value)

@@ -4,7 +4,12 @@
  *
  * Bind a UDP socket, hand it over with NICAM_IOC_START, and map the port. From
  * then on the driver serves the peers named with NICAM_IOC_PEER_ADD. Frames of
- * first contact still reach the socket; no others do.
+ * first contact still reach the socket, and so do those with the port's key and
+ * another wire version, which also count as strays. No others do, unless the
+ * kernel hands them over in one merged buffer with such a frame.
+ *
+ * The driver's frames are charged to the socket's send buffer, and are lost
+ * when it is full. Closing the port makes the socket an ordinary one again.
  *
  * Reserved fields must be zero. Calls other than NICAM_IOC_START fail with
  * ENOTCONN until that has succeeded.
@@ -74,21 +79,26 @@ struct nicam_ioc_start {
 	__u32 timeout_ms;
 };
 
-/* EEXIST: the index is taken. A peer stays until the port closes. */
+/*
+ * EEXIST: the index is taken. EINVAL: a value is out of range, remote is not a
+ * unicast address that the socket can reach, or local is of another family. A
+ * peer stays until the port closes.
+ */
 struct nicam_ioc_peer {
 	__u32 index;
 	__u32 index_there; /* This port's index at the peer. */
 	__u64 key; /* The peer's. */
-	__u32 frame_size;
+	__u32 frame_size; /* At most the port's. */
 	__u32 reserved;
 	struct nicam_endpoint remote;
-	struct nicam_endpoint local; /* The source address; the port is ignored. */
+	struct nicam_endpoint local; /* The source address, or :: for any. The port is ignored. */
 };
 
 /*
  * Pins whole pages of the caller's writable memory, charged to RLIMIT_MEMLOCK
  * (ENOMEM past it). NICAM_IOC_SEGMENT_DROP reads only id, and returns once no
- * frame can touch the pages.
+ * frame can touch the pages. EEXIST: the id is taken. ENOENT: it is not.
+ * EINVAL: the range is empty, or not whole pages. EFAULT: it cannot be pinned.
  */
 struct nicam_ioc_segment {
 	__u32 id; /* Below NICAM_SEGMENTS. */
