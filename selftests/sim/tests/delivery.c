@@ -73,6 +73,25 @@ TEST(duplicate_atomic_applies_once_and_replays_its_result)
 	EXPECT_GE(ranks[0].stats->duplicates, 3U);
 }
 
+TEST(replayed_frame_does_not_repeat_its_put)
+{
+	struct sim_rank *ranks = sim_ranks_start(2, SIM_FRAME_SIZE, 2);
+	u8 fetched = 0;
+	struct sim_fetch fetch = { .to = &fetched };
+
+	ranks[0].memory[1] = 'g';
+	sim_network.drops = drops_first_two_replies;
+	ASSERT_TRUE(sim_put(&ranks[1], 0, SIM_DATA(0), "1", 1));
+	ASSERT_TRUE(sim_get(&ranks[1], 0, SIM_DATA(1), 1, &fetch));
+	sim_rank_post(&ranks[1], 0, 0);
+	ASSERT_TRUE(sim_put(&ranks[1], 0, SIM_DATA(0), "2", 1));
+	sim_rank_send(&ranks[1], 0);
+
+	ASSERT_TRUE(sim_run_until(fetch.done, SECOND));
+	EXPECT_EQ(fetched, 'g');
+	EXPECT_EQ(ranks[0].memory[0], '2');
+}
+
 static u32 drops_at_wrap;
 
 static bool drops_once_around_wrap(const struct sim_packet *packet)
