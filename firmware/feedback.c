@@ -23,8 +23,7 @@ static void measure(struct nicam_tx_lane *lane, u32 echo, u64 now)
 	lane->timed_at = 0;
 	if (echo != lane->timed_serial)
 		return;
-	/* A peer that paused once says little about the path. A lasting change still gets through.
-	 */
+	/* One pause says little about the path. A lasting change still gets through. */
 	if (sample > limit)
 		sample = limit;
 	if (!peer->rtt) {
