@@ -51,10 +51,11 @@ $(B)/checkpatch/checkpatch.pl:
 DRIVER_STRICT := W=1 KCFLAGS=-Werror
 DRIVER_SPARSE := C=2 CF=-Wsparse-error
 
-# Debian 12's sparse cannot parse the headers of 6.12.
+# Sparse gets the headers of its own age. checkpatch.pl leaves a cache in the directory it runs in.
 lint-driver: $(CHECKPATCH)
 	$(call driver_build,$(B)/lint/driver-6.12,$(call driver_kdir,6.12),$(DRIVER_STRICT))
 	$(call driver_build,$(B)/lint/driver-6.1,$(call driver_kdir,6.1),$(DRIVER_STRICT) $(DRIVER_SPARSE))
-	$(CHECKPATCH) --no-tree --strict --terse --show-types --file $(wildcard driver/*.[ch])
+	cd $(B)/lint/driver-6.12 && $(abspath $(CHECKPATCH)) --no-tree --strict --terse --show-types \
+		--file $(wildcard driver/*.[ch])
 
 .PHONY: driver-force lint-driver
