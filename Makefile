@@ -1,17 +1,106 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 VERSION := 0.1.0
+SOVERSION := 0
+
 B ?= build
-
+PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
-WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wno-unused-parameter
-NICAM_CPPFLAGS := -D_GNU_SOURCE -DNICAM_VERSION='"$(VERSION)"' -Iinclude -I.
-COMPILE = $(CC) -std=gnu11 $(WARNINGS) $(NICAM_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+BPF_CC ?= clang-19
+KERNEL_TARBALL ?= /usr/src/linux-source-6.12.tar.xz
 
-all: $(B)/bin/nicam_run
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wno-unused-parameter
+IMAGE := $(B)/firmware/nicam.bpf.o
+NICAM_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -DNICAM_VERSION='"$(VERSION)"' \
+	-DNICAM_IMAGE_PATH='"$(IMAGE)"' -Iinclude -I. -Ifirmware/user -isystem $(B)/kselftest
+COMPILE = $(CC) $(WARNINGS) $(NICAM_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+
+objects = $(patsubst %.c,$(B)/obj/%.o,$(wildcard $(1)))
+FIRMWARE_OBJS := $(call objects,firmware/*.c)
+LIBRARY_OBJS := $(call objects,libnicam/*/*.c libnicam/*/*/*.c) $(FIRMWARE_OBJS)
+LIBRARY := $(B)/lib/libnicam.so
+TOOLS := $(addprefix $(B)/bin/nicam_,run pingpong barrier info)
+EXAMPLES := $(patsubst %.c,$(B)/%,$(wildcard examples/*.c))
+
+# Programs find the library beside them, in the build tree and where they are installed.
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^)
+WITH_NICAM = -L$(B)/lib -lnicam -Wl,-rpath,'$$ORIGIN/$(1)/lib' -pthread -lm
+
+all: $(LIBRARY) $(TOOLS) $(EXAMPLES) ## Build the library, the firmware image, the tools and the examples
+
+help: ## List these targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(sort $(filter-out %.d,$(MAKEFILE_LIST))) | expand -t 12
+
+# Goals after deps must wait for it, even under -j.
+ifneq ($(filter deps,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
+deps: ## Install the Debian packages that the other goals on the command line need
+	@scripts/deps $(filter-out deps,$(MAKECMDGOALS))
+
+demo: all ## Run the tools and Jacobi across two namespaces
+	@scripts/demo $(B)
 
 $(B)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
 
+# The firmware crosses from file to file for every frame.
+$(LIBRARY_OBJS): override CFLAGS += -fPIC -fvisibility=hidden -fno-semantic-interposition -fno-strict-aliasing
+LTO ?= -flto=auto
+$(LIBRARY_OBJS) $(LIBRARY).$(VERSION): override CFLAGS += $(LTO)
+$(B)/obj/libnicam/port/bpf/embed.o: $(IMAGE)
+$(B)/obj/libnicam/port/bpf/embed.o: override CFLAGS += -fno-lto
+
+$(LIBRARY).$(VERSION): $(LIBRARY_OBJS) libnicam/libnicam.map
+	@mkdir -p $(@D)
+	$(LINK) -shared -pthread -Wl,-soname,libnicam.so.$(SOVERSION) \
+		-Wl,--version-script=libnicam/libnicam.map
+
+$(LIBRARY): $(LIBRARY).$(VERSION)
+	ln -sf $(<F) $@.$(SOVERSION)
+	ln -sf $(<F) $@
+
+# The verifier allows eight nested calls, so only what is marked NICAM_VERIFIED may stay a call.
+TRIPLET = $(shell $(CC) -dumpmachine)
+BPF_CFLAGS = --target=bpf -mcpu=v3 -std=gnu11 -O2 -g -ffreestanding -fno-strict-aliasing \
+	$(WARNINGS) -Iinclude -Ifirmware/bpf -idirafter /usr/include/$(TRIPLET) \
+	$(if $(filter x86_64-%,$(TRIPLET)),-DNICAM_STORES_IN_ORDER)
+
+$(IMAGE): firmware/bpf/image.c
+	@mkdir -p $(@D) $(B)/obj
+	$(BPF_CC) $(BPF_CFLAGS) $(BPF_WERROR) -mllvm -inline-threshold=100000 \
+		-fdebug-prefix-map=$(CURDIR)=. -MMD -MP -MF $(B)/obj/image.d -c -o $@ $<
+
+$(B)/bin/nicam_%: $(B)/obj/tools/%.o $(call objects,tools/options.c tools/samples.c) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK) $(call WITH_NICAM,..)
+
+$(B)/examples/%: $(B)/obj/examples/%.o $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK) $(call WITH_NICAM,..)
+
+driver: $(B)/driver/nicam.ko ## Build nicam.ko for the running kernel, or for KDIR
+
+install: all ## Install under PREFIX, and DESTDIR if it is set
+	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(TOOLS)
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" include/nicam.h
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib" $(LIBRARY).$(VERSION)
+	cp -P $(LIBRARY) $(LIBRARY).$(SOVERSION) "$(DESTDIR)$(PREFIX)/lib"
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/man/man7" man/nicam.7
+	install -d "$(DESTDIR)$(PREFIX)/lib/pkgconfig"
+	{ printf 'prefix=%s\nversion=%s\n' "$(subst $() ,\ ,$(PREFIX))" $(VERSION); cat libnicam/nicam.pc.in; } \
+		>"$(DESTDIR)$(PREFIX)/lib/pkgconfig/nicam.pc"
+
+clean: ## Remove the build directory
+	rm -rf $(B)
+
 include tools/run/Makefile.inc
+include driver/Makefile.inc
+include selftests/Makefile.inc
+-include bench/Makefile.inc
+-include scripts/lint.mk
 -include $(shell find $(B)/obj -name '*.d' 2>/dev/null)
+
+.PHONY: all help deps demo driver install clean
+.SECONDARY:
+.DELETE_ON_ERROR:

@@ -132,6 +132,11 @@ struct nicam_contact {
 	u64 key; /* The sender's. */
 };
 
+static inline bool nicam_endpoint_is_v4(const struct nicam_endpoint *endpoint)
+{
+	return !endpoint->ip[0] && !endpoint->ip[1] && *(const u32 *)&endpoint->ip[2] == 0xffff0000;
+}
+
 static inline u32 nicam_pad(u32 length)
 {
 	return (length + 7) & ~7U;

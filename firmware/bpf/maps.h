@@ -4,10 +4,6 @@
 #define NICAM_BPF_MAPS_H
 
 #include <linux/if_ether.h>
-#include <linux/in.h>
-#include <linux/ip.h>
-#include <linux/ipv6.h>
-#include <linux/udp.h>
 
 #include "../state.h"
 

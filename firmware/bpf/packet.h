@@ -4,6 +4,10 @@
 #define NICAM_BPF_PACKET_H
 
 #include <asm/byteorder.h>
+#include <linux/in.h>
+#include <linux/ip.h>
+#include <linux/ipv6.h>
+#include <linux/udp.h>
 
 #include "maps.h"
 
@@ -25,11 +29,6 @@ struct nicam_packet {
 		} v6;
 	};
 } __attribute__((aligned(8)));
-
-static inline bool nicam_endpoint_is_v4(const struct nicam_endpoint *endpoint)
-{
-	return !endpoint->ip[0] && !endpoint->ip[1] && endpoint->ip[2] == __cpu_to_be32(0xffff);
-}
 
 static inline u32 nicam_packet_length(bool v4)
 {

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* A port with all that the core adds to it. */
+#ifndef NICAM_CORE_H
+#define NICAM_CORE_H
+
+#include "../job/job.h"
+#include "../port/port.h"
+#include "heap.h"
+#include "message.h"
+#include "progress.h"
+#include "team.h"
+
+struct nicam_core {
+	struct nicam_port port;
+	struct nicam_job job;
+	bool crowded; /* Spinning would keep the awaited rank off the CPU. */
+	struct nicam_progress progress;
+	struct nicam_teams teams;
+	struct nicam_heap heap;
+	struct nicam_mail mail;
+};
+
+static inline struct nicam_core *nicam_core_of(struct nicam_port *port)
+{
+	return container_of(port, struct nicam_core, port);
+}
+
+extern __thread bool nicam_in_handler __attribute__((tls_model("initial-exec")));
+
+/* For every public function that communicates or waits. */
+static inline int nicam_check_caller(const struct nicam_port *port)
+{
+	if (likely(!nicam_in_handler))
+		return 0;
+	return nicam_report(port, -EDEADLK, "a handler may call only nicam_reply()");
+}
+
+static inline int nicam_check_rank(const struct nicam_port *port, int rank)
+{
+	u32 count = nicam_acquire(&port->peer_count);
+
+	if (likely((u32)rank < count))
+		return 0;
+	return nicam_report(port, -EINVAL, "there is no %s %d; the highest is %u",
+			    nicam_peer_word(port), rank, count - 1);
+}
+
+#endif

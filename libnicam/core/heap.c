@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <stdlib.h>
+#include <string.h>
+
+#include "core.h"
+
+#define ALIGNMENT 64
+
+/* A segment for small allocations is an eighth of the heap so far, within these bounds. */
+#define GROWTH_MAX ((size_t)256 * 1024 * 1024)
+
+struct nicam_block {
+	TAILQ_ENTRY(nicam_block) link;
+	u64 address;
+	size_t size;
+	size_t used; /* What was asked for, plus 1; 0 if the block is free. */
+};
+
+static size_t round_up(size_t size, size_t unit)
+{
+	return (size + unit - 1) / unit * unit;
+}
+
+static u32 segment_of(u64 address)
+{
+	return address >> NICAM_SEGMENT_SHIFT;
+}
+
+static void enter_segment(struct nicam_heap *heap, struct nicam_block *block, u32 id, size_t size)
+{
+	*block = (struct nicam_block){ .address = nicam_address(id, 0), .size = size };
+	TAILQ_INSERT_TAIL(&heap->blocks, block, link);
+	heap->total += size;
+	heap->next_id = id + 1;
+}
+
+/* What is left over goes to *spare, which is then the heap's. */
+static void take_block(struct nicam_core *core, struct nicam_block *block, size_t size,
+		       struct nicam_block **spare, struct nicam_mem *mem)
+{
+	size_t rounded = round_up(size ?: 1, ALIGNMENT);
+
+	if (*spare && rounded < block->size) {
+		**spare = (struct nicam_block){ .address = block->address + rounded,
+						.size = block->size - rounded };
+		TAILQ_INSERT_AFTER(&core->heap.blocks, block, *spare, link);
+		block->size = rounded;
+		*spare = NULL;
+	}
+	block->used = size + 1;
+	mem->base =
+		nicam_segment_find(core->port.segments, core->port.node.index, block->address, 0);
+	mem->size = size;
+	mem->address = block->address;
+}
+
+int nicam_heap_start(struct nicam_core *core, size_t size, struct nicam_mem *mem)
+{
+	struct nicam_block *first = malloc(sizeof(*first)), *spare = malloc(sizeof(*spare));
+	int error = first && spare ? nicam_segment_add(&core->port, 0, NICAM_SEGMENT_UNIT) :
+				     nicam_report(&core->port, -ENOMEM, "no memory for the heap");
+
+	if (error) {
+		free(first);
+	} else {
+		enter_segment(&core->heap, first, 0, NICAM_SEGMENT_UNIT);
+		take_block(core, first, size, &spare, mem);
+	}
+	free(spare);
+	return error;
+}
+
+void nicam_heap_stop(struct nicam_core *core)
+{
+	struct nicam_block *block = TAILQ_FIRST(&core->heap.blocks);
+
+	while (block) {
+		struct nicam_block *next = TAILQ_NEXT(block, link);
+
+		free(block);
+		block = next;
+	}
+}
+
+static struct nicam_block *find_free(struct nicam_heap *heap, size_t size)
+{
+	struct nicam_block *block;
+
+	TAILQ_FOREACH(block, &heap->blocks, link) {
+		if (!block->used && block->size >= size)
+			return block;
+	}
+	return NULL;
+}
+
+static size_t growth(const struct nicam_heap *heap)
+{
+	return round_up(nicam_min(heap->total / 8, GROWTH_MAX), NICAM_SEGMENT_UNIT);
+}
+
+/* Numbers are reused as late as possible, so that a stale address is refused. */
+static int pick_segment(struct nicam_core *core)
+{
+	for (u32 i = 0; i < NICAM_SEGMENTS; i++) {
+		u32 id = (core->heap.next_id + i) % NICAM_SEGMENTS;
+
+		if (!core->port.segments[id].base)
+			return (int)id;
+	}
+	return nicam_report(&core->port, -ENOSPC, "all %d segments are in use", NICAM_SEGMENTS);
+}
+
+static int grow(struct nicam_core *core, struct nicam_block *block, size_t size)
+{
+	struct nicam_port *port = &core->port;
+	struct nicam_team *world = nicam_world(port);
+	int id = pick_segment(core), error;
+
+	if (id < 0)
+		return id;
+	error = nicam_team_agree(world, "nicam_alloc", size, nicam_segment_add(port, id, size));
+	error = error ?:
+			nicam_team_agree(world, "nicam_alloc", size, nicam_segment_share(port, id));
+	if (error)
+		nicam_segment_drop(port, id);
+	else
+		enter_segment(&core->heap, block, id, size);
+	return error;
+}
+
+static int check_size(struct nicam_port *port, size_t size)
+{
+	if (size < 1ULL << (NICAM_SEGMENT_SHIFT - 1))
+		return 0;
+	return nicam_report(port, -ENOMEM, "cannot allocate %zu bytes", size);
+}
+
+int nicam_alloc(struct nicam_port *port, size_t size, struct nicam_mem *mem)
+{
+	struct nicam_block *spare = malloc(sizeof(*spare)), *fresh = malloc(sizeof(*fresh)), *block;
+	struct nicam_core *core = nicam_core_of(port);
+	size_t step = growth(&core->heap);
+	int error = spare && fresh ? check_size(port, size) : -ENOMEM;
+
+	*mem = (struct nicam_mem){ .address = NICAM_NOWHERE };
+	error = nicam_team_agree(nicam_world(port), "nicam_alloc", size, error);
+	block = error ? NULL : find_free(&core->heap, size);
+	if (!error && !block) {
+		/* A large allocation has a segment to itself, which goes back when it is freed. */
+		if (size >= step) {
+			free(spare);
+			spare = NULL;
+		}
+		error = grow(core, fresh, round_up(nicam_max(size, step), NICAM_SEGMENT_UNIT));
+		if (!error) {
+			block = fresh;
+			fresh = NULL;
+		}
+	}
+	if (block)
+		take_block(core, block, size, &spare, mem);
+	free(spare);
+	free(fresh);
+	return error;
+}
+
+static struct nicam_block *find_used(struct nicam_heap *heap, const struct nicam_mem *mem)
+{
+	struct nicam_block *block;
+
+	TAILQ_FOREACH_REVERSE(block, &heap->blocks, nicam_block_list, link)
+	{
+		if (block->address == mem->address)
+			return block->used == mem->size + 1 ? block : NULL;
+	}
+	return NULL;
+}
+
+/* Joins a free block to the free one before it. Returns the one that is left. */
+static struct nicam_block *merge_down(struct nicam_heap *heap, struct nicam_block *block)
+{
+	struct nicam_block *before = TAILQ_PREV(block, nicam_block_list, link);
+
+	if (!before || before->used || block->used ||
+	    before->address + before->size != block->address)
+		return block;
+	before->size += block->size;
+	TAILQ_REMOVE(&heap->blocks, block, link);
+	free(block);
+	return before;
+}
+
+int nicam_free(struct nicam_port *port, struct nicam_mem *mem)
+{
+	struct nicam_heap *heap = &nicam_core_of(port)->heap;
+	struct nicam_block *block = find_used(heap, mem);
+	u32 id = segment_of(mem->address);
+	int error = nicam_quiet(port);
+
+	if (!block)
+		error = nicam_report(port, -EINVAL,
+				     "that memory is not allocated; was it freed before?");
+	error = nicam_team_agree(nicam_world(port), "nicam_free", mem->address, error);
+	if (error || !block)
+		return error;
+
+	block->used = 0;
+	if (TAILQ_NEXT(block, link))
+		merge_down(heap, TAILQ_NEXT(block, link));
+	block = merge_down(heap, block);
+	if (block->size == port->segments[id].size) {
+		heap->total -= block->size;
+		TAILQ_REMOVE(&heap->blocks, block, link);
+		free(block);
+		nicam_segment_drop(port, id);
+	} else {
+		memset(mem->base, 0, mem->size);
+	}
+	*mem = (struct nicam_mem){ .address = NICAM_NOWHERE };
+	return 0;
+}

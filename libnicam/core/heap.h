@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Symmetric memory. Every rank makes the same calls, so every heap has the same shape. */
+#ifndef NICAM_HEAP_H
+#define NICAM_HEAP_H
+
+#include "../port/port.h"
+
+struct nicam_core;
+
+struct nicam_heap {
+	/* A segment's blocks are together, in order. Collective calls come one at a time, so there
+	 * is no lock. */
+	TAILQ_HEAD(nicam_block_list, nicam_block) blocks;
+	size_t total;
+	u32 next_id;
+};
+
+/* Adds the first segment, which has yet to be shared, and takes its first bytes. */
+int nicam_heap_start(struct nicam_core *core, size_t size, struct nicam_mem *mem);
+void nicam_heap_stop(struct nicam_core *core);
+
+#endif

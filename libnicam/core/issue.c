@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "issue.h"
+
+#define BACKLOG_MAX 1024
+
+static bool has_room(struct nicam_core *core, void *argument)
+{
+	const struct nicam_entry *entry = argument;
+
+	return nicam_load(&entry->backlog) < BACKLOG_MAX;
+}
+
+void nicam_issue_lock(struct nicam_core *core, int rank)
+{
+	struct nicam_entry *entry = &core->port.entries[rank];
+
+	if (unlikely(!has_room(core, entry)))
+		nicam_await(core, has_room, entry, false);
+	nicam_lock(&core->port);
+}
+
+int nicam_issue_locked(struct nicam_core *core, int rank, struct nicam_transfer *transfers,
+		       u32 count, bool urgent)
+{
+	int error;
+
+	nicam_issue_lock(core, rank);
+	error = nicam_outbox_submit(&core->port, rank, NICAM_LANE_REQUEST, transfers, count,
+				    urgent);
+	nicam_leave(core);
+	return error;
+}
+
+/* A transfer leaves its backlog when first contact has been made. */
+int nicam_connect(struct nicam_port *port, int rank)
+{
+	struct nicam_request request;
+	struct nicam_transfer nothing = { .code = NICAM_OP_END, .request = &request };
+	int error = nicam_issue_check(port, rank, &request);
+
+	if (error || port->entries[rank].neighbour != NICAM_REMOTE)
+		return error;
+	return nicam_issue_finish(port, &request, nicam_issue(port, rank, &nothing, 1, true));
+}

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Handing transfers to a neighbour or to the outbox. */
+#ifndef NICAM_ISSUE_H
+#define NICAM_ISSUE_H
+
+#include "../port/local.h"
+#include "wait.h"
+
+/* The request, which may be NULL, is set up here, also when there is an error. */
+static inline int nicam_issue_check(struct nicam_port *port, int rank,
+				    struct nicam_request *request)
+{
+	if (request)
+		*request = (struct nicam_request){};
+	return nicam_check_caller(port) ?: nicam_check_rank(port, rank);
+}
+
+/* Ends a blocking call. Even after an error, a part that did start must let go of the request. */
+static inline int nicam_issue_finish(struct nicam_port *port, struct nicam_request *request,
+				     int error)
+{
+	int status = nicam_await_request(nicam_core_of(port), request);
+
+	return error ?: status;
+}
+
+/* Ends an _nb call. After an error the request is complete, and holds it too. */
+static inline int nicam_issue_result(struct nicam_port *port, struct nicam_request *request,
+				     int error)
+{
+	if (unlikely(error) && request)
+		request->status = nicam_issue_finish(port, request, error);
+	return error;
+}
+
+/* Locks the port once the rank's backlog has room, which bounds the memory of _nb calls. */
+void nicam_issue_lock(struct nicam_core *core, int rank);
+
+int nicam_issue_locked(struct nicam_core *core, int rank, struct nicam_transfer *transfers,
+		       u32 count, bool urgent);
+
+static inline __attribute__((always_inline)) int nicam_issue(struct nicam_port *port, int rank,
+							     struct nicam_transfer *transfers,
+							     u32 count, bool urgent)
+{
+	struct nicam_entry *entry = &port->entries[rank];
+	int status = 0;
+
+	if (entry->neighbour == NICAM_REMOTE || nicam_acquire(&entry->backlog) ||
+	    (transfers->code == NICAM_OP_MESSAGE && transfers->length > NICAM_LOCAL_FRAGMENT))
+		return nicam_issue_locked(nicam_core_of(port), rank, transfers, count, urgent);
+	for (u32 i = 0; i < count && !status; i++)
+		status = nicam_local_run(port, entry->neighbour, NICAM_LANE_REQUEST, &transfers[i]);
+	/* Only a message can meet a full ring, and it travels alone. */
+	if (unlikely(status == -EAGAIN))
+		return nicam_issue_locked(nicam_core_of(port), rank, transfers, count, urgent);
+	return status;
+}
+
+#endif

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Sending messages, and pairing calls with their replies. */
+#include <string.h>
+
+#include "issue.h"
+
+/* A peer that has acknowledged a call and then died would otherwise never be missed. */
+#define KEEPALIVE (500 * NICAM_MILLISECOND)
+
+static int check_message(struct nicam_port *port, int rank, int handler,
+			 const struct nicam_transfer *transfer)
+{
+	int error = nicam_issue_check(port, rank, transfer->request);
+
+	if (error)
+		return error;
+	if (unlikely((u32)handler >= NICAM_HANDLERS))
+		return nicam_report(port, -EINVAL, "there is no handler %d; the highest is %d",
+				    handler, NICAM_HANDLERS - 1);
+	return nicam_mail_check_data(port, transfer->from, transfer->length);
+}
+
+int nicam_mail_check_data(struct nicam_port *port, const void *data, size_t length)
+{
+	if (unlikely(length > NICAM_MESSAGE_MAX))
+		return nicam_report(port, -EMSGSIZE,
+				    "a message may have %zu bytes, and this one has %zu; use a put",
+				    NICAM_MESSAGE_MAX, length);
+	if (unlikely(!data && length))
+		return nicam_report(port, -EINVAL, "the buffer for %zu bytes is NULL", length);
+	return 0;
+}
+
+static struct nicam_transfer message_transfer(int handler, const void *data, size_t length,
+					      struct nicam_request *request)
+{
+	return (struct nicam_transfer){ .code = NICAM_OP_MESSAGE,
+					.detail = handler,
+					.from = data,
+					.length = length,
+					.request = request };
+}
+
+static int start_send(struct nicam_port *port, int rank, int handler, const void *data,
+		      size_t length, struct nicam_request *request)
+{
+	struct nicam_transfer transfer = message_transfer(handler, data, length, request);
+
+	return check_message(port, rank, handler, &transfer) ?:
+		       nicam_issue(port, rank, &transfer, 1, false);
+}
+
+int nicam_send(struct nicam_port *port, int rank, int handler, const void *data, size_t length)
+{
+	struct nicam_request request;
+
+	return nicam_issue_finish(port, &request,
+				  start_send(port, rank, handler, data, length, &request));
+}
+
+int nicam_send_nb(struct nicam_port *port, int rank, int handler, const void *data, size_t length,
+		  struct nicam_request *request)
+{
+	return nicam_issue_result(port, request,
+				  start_send(port, rank, handler, data, length, request));
+}
+
+static bool has_free_call(struct nicam_core *core, void *argument)
+{
+	return nicam_load(&core->mail.call_count) < NICAM_CALLS;
+}
+
+/* Returns with the port locked. */
+static struct nicam_call *take_call(struct nicam_core *core, int rank)
+{
+	struct nicam_mail *mail = &core->mail;
+	struct nicam_call *call;
+
+	nicam_issue_lock(core, rank);
+	while (unlikely(!has_free_call(core, NULL))) {
+		nicam_leave(core);
+		nicam_await(core, has_free_call, NULL, false);
+		nicam_lock(&core->port);
+	}
+	call = mail->free_calls ?: &mail->calls[mail->calls_used++];
+	mail->free_calls = call->next_free;
+	if (!mail->call_count)
+		mail->keepalive_at = 0;
+	nicam_store(&mail->call_count, mail->call_count + 1);
+
+	/* The serial keeps a late reply to a failed call from the entry's next user. */
+	mail->call_serial = mail->call_serial % (UINT32_MAX / NICAM_CALLS) + 1;
+	call->token = mail->call_serial * NICAM_CALLS + (u32)(call - mail->calls);
+	call->peer = rank;
+	return call;
+}
+
+static void end_call(struct nicam_core *core, struct nicam_call *call, int status)
+{
+	struct nicam_mail *mail = &core->mail;
+
+	nicam_request_release(call->request, status);
+	call->token = 0;
+	call->next_free = mail->free_calls;
+	mail->free_calls = call;
+	nicam_store(&mail->call_count, mail->call_count - 1);
+	core->port.events |= NICAM_EVENT_SENT;
+}
+
+static int start_call(struct nicam_port *port, int rank, int handler,
+		      struct nicam_transfer *transfer, size_t room, bool urgent)
+{
+	struct nicam_core *core = nicam_core_of(port);
+	int error = check_message(port, rank, handler, transfer);
+	struct nicam_call *call;
+
+	if (error)
+		return error;
+	if (!transfer->request || (!transfer->to && room))
+		return nicam_report(port, -EINVAL,
+				    "a call needs a request, and a place for its reply");
+	call = take_call(core, rank);
+	call->reply = transfer->to;
+	call->room = room;
+	call->request = transfer->request;
+	nicam_request_hold(call->request);
+	transfer->token = call->token;
+	error = nicam_outbox_submit(port, rank, NICAM_LANE_REQUEST, transfer, 1, urgent);
+	if (error)
+		end_call(core, call, error);
+	nicam_leave(core);
+	return error;
+}
+
+int nicam_call(struct nicam_port *port, int rank, int handler, const void *data, size_t length,
+	       void *reply, size_t room)
+{
+	struct nicam_request request;
+	struct nicam_transfer transfer = message_transfer(handler, data, length, &request);
+
+	transfer.to = reply;
+	return nicam_issue_finish(port, &request, start_call(port, rank, handler, &transfer, room, true)) ?:
+		       (int)request.length;
+}
+
+int nicam_call_nb(struct nicam_port *port, int rank, int handler, const void *data, size_t length,
+		  void *reply, size_t room, struct nicam_request *request)
+{
+	struct nicam_transfer transfer = message_transfer(handler, data, length, request);
+
+	transfer.to = reply;
+	return nicam_issue_result(port, request,
+				  start_call(port, rank, handler, &transfer, room, false));
+}
+
+static int reply_status(struct nicam_port *port, const struct nicam_call *call,
+			const struct nicam_record *record)
+{
+	if (record->handler)
+		return nicam_report(port, -record->handler, "%s %u could not take the call: %s",
+				    nicam_peer_word(port), call->peer, strerror(record->handler));
+	if (record->total > call->room)
+		return nicam_report(port, -EMSGSIZE,
+				    "the reply has %u bytes, and room for only %zu", record->total,
+				    call->room);
+	return 0;
+}
+
+void nicam_calls_answer(struct nicam_core *core, const struct nicam_record *record)
+{
+	struct nicam_call *call = &core->mail.calls[record->token % NICAM_CALLS];
+	struct nicam_port *port = &core->port;
+
+	nicam_lock(port);
+	if (record->token && call->token == record->token && call->peer == record->peer) {
+		if (record->offset < call->room)
+			memcpy(call->reply + record->offset, record + 1,
+			       nicam_min(record->length, call->room - record->offset));
+		if ((u64)record->offset + record->length >= record->total) {
+			call->request->length = record->total;
+			end_call(core, call, reply_status(port, call, record));
+		}
+	}
+	nicam_unlock(port);
+}
+
+void nicam_calls_watch(struct nicam_core *core, u64 now)
+{
+	struct nicam_mail *mail = &core->mail;
+	struct nicam_port *port = &core->port;
+
+	if (!mail->keepalive_at)
+		mail->keepalive_at = now + KEEPALIVE;
+	if (now < mail->keepalive_at && mail->lost_peers_seen == port->lost_peers)
+		return;
+	mail->keepalive_at = now + KEEPALIVE;
+	mail->lost_peers_seen = port->lost_peers;
+
+	for (struct nicam_call *call = mail->calls; call < &mail->calls[mail->calls_used]; call++) {
+		struct nicam_transfer nothing = { .code = NICAM_OP_END };
+		struct nicam_entry *entry = &port->entries[call->peer];
+
+		if (!call->token)
+			continue;
+		if (entry->conn->error)
+			end_call(core, call, entry->conn->error);
+		else if (entry->neighbour == NICAM_REMOTE && !entry->backlog &&
+			 !entry->conn->queues[NICAM_LANE_REPLY].slots)
+			nicam_outbox_submit(port, call->peer, NICAM_LANE_REPLY, &nothing, 1, true);
+	}
+}
+
+u64 nicam_calls_deadline(struct nicam_core *core)
+{
+	return core->mail.call_count ? core->mail.keepalive_at : NICAM_NEVER;
+}

@@ -1,0 +1,67 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Active messages: handlers for what arrives, and calls that wait for a reply. */
+#ifndef NICAM_MESSAGE_H
+#define NICAM_MESSAGE_H
+
+#include "../port/port.h"
+
+struct nicam_core;
+
+/* Calls that a port may have outstanding. Further ones wait. */
+#define NICAM_CALLS 4096
+
+struct nicam_call {
+	u32 token; /* 0 while free. */
+	u32 peer;
+	u8 *reply;
+	size_t room;
+	struct nicam_request *request;
+	struct nicam_call *next_free;
+};
+
+/* One kind of ring, in the port and in the station alike. */
+struct nicam_reader {
+	u32 busy; /* Claimed by whoever reads the rings, and guards the rest. */
+	LIST_HEAD(, nicam_assembly) assemblies;
+};
+
+struct nicam_mail {
+	struct nicam_binding {
+		nicam_handler handler; /* Published last, and never changed. */
+		void *context;
+		u64 missed_since; /* When a message first found it unset. */
+	} bindings[NICAM_HANDLERS];
+	struct nicam_reader readers[NICAM_RINGS];
+
+	/* Under the port's lock. */
+	bool has_background;
+	u32 call_count;
+	u32 calls_used; /* Entries from here on have never been. */
+	u32 call_serial;
+	u32 lost_peers_seen;
+	u64 keepalive_at;
+	struct nicam_call *free_calls;
+	struct nicam_call calls[NICAM_CALLS];
+};
+
+/* Runs the handlers that a caller may, or the progress thread. True if anything was taken. */
+bool nicam_mail_run(struct nicam_core *core, bool caller);
+
+/* Runs, as a caller, the handlers of at least all that had arrived. */
+void nicam_mail_drain(struct nicam_core *core);
+bool nicam_mail_has_arrived(struct nicam_core *core);
+
+/* Whether there is mail that the progress thread could take. */
+bool nicam_mail_is_waiting(struct nicam_core *core);
+void nicam_mail_stop(struct nicam_core *core);
+
+int nicam_mail_check_data(struct nicam_port *port, const void *data, size_t length);
+
+/* Takes a fragment of a reply. */
+void nicam_calls_answer(struct nicam_core *core, const struct nicam_record *record);
+
+/* Under the lock: fails the calls to lost peers, and tests that the others are alive. */
+void nicam_calls_watch(struct nicam_core *core, u64 now);
+u64 nicam_calls_deadline(struct nicam_core *core);
+
+#endif

@@ -1,0 +1,285 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * While callers attend to the port, a frame that woke the thread would only
+ * take their CPU. So the thread then listens to nothing, and looks in once a
+ * tick. When it finds them gone, it listens again.
+ */
+#include <signal.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/timerfd.h>
+
+#include "../port/hosted.h"
+#include "core.h"
+
+#define TICK NICAM_MILLISECOND
+
+/* How soon the tail of a burst leaves. It grows towards a tick while callers get there first. */
+#define SHORT_SPAN (100 * NICAM_MICROSECOND)
+
+/* Callers who looked this recently are still about. */
+#define ATTENTION (50 * NICAM_MICROSECOND)
+
+/* For what raises no event, such as room in a neighbour's ring. */
+#define RETRY_MIN (50 * NICAM_MICROSECOND)
+#define RETRY_MAX (20 * NICAM_MILLISECOND)
+
+/* So many slots out means that a window may be waiting for acknowledgements. */
+#define BULK_SLOTS 16
+
+/* Datagrams served before the lock is let go. */
+#define PASS_DATAGRAMS 16
+
+enum source {
+	TIMER,
+	WAKE_SOCKET,
+	SOCKET,
+	BOARD,
+	SOURCES
+};
+
+bool nicam_progress_advance(struct nicam_core *core, u64 now)
+{
+	bool more = nicam_port_poll(&core->port, now);
+
+	if (core->teams.under_way || (core->port.events & NICAM_EVENT_ROUND))
+		nicam_teams_advance(core, now);
+	if (core->mail.call_count)
+		nicam_calls_watch(core, now);
+	return more;
+}
+
+static void set_alarm(struct nicam_progress *progress, u64 span)
+{
+	struct itimerspec when = {};
+
+	if (span != NICAM_NEVER)
+		when.it_value = nicam_timespec(span ?: 1);
+	if (span != NICAM_NEVER || progress->alarm_span != NICAM_NEVER)
+		timerfd_settime(progress->timer, 0, &when, NULL);
+	progress->alarm_span = span;
+}
+
+/* The latest that the thread may look in, supposing that the callers never come back. */
+static u64 needed_span(struct nicam_core *core)
+{
+	struct nicam_port *port = &core->port;
+	struct nicam_outbox *outbox = &port->outbox;
+
+	if (outbox->holding || outbox->backlog || core->teams.waiting ||
+	    port->slot_count - outbox->free_count > BULK_SLOTS)
+		return core->progress.short_span;
+	if (outbox->settled != outbox->issued || core->mail.call_count ||
+	    port->contact_deadline != NICAM_NEVER || (core->teams.under_way && port->networked))
+		return TICK;
+	return NICAM_NEVER;
+}
+
+void nicam_leave(struct nicam_core *core)
+{
+	u64 span = needed_span(core);
+
+	if (unlikely(span < core->progress.alarm_span))
+		set_alarm(&core->progress, span);
+	nicam_unlock(&core->port);
+}
+
+void nicam_end_burst(struct nicam_core *core)
+{
+	struct nicam_outbox *outbox = &core->port.outbox;
+
+	nicam_store(&outbox->waits, nicam_load(&outbox->waits) + 1);
+	if (!nicam_load(&outbox->holding))
+		return;
+	nicam_lock(&core->port);
+	nicam_outbox_flush(&core->port);
+	nicam_leave(core);
+}
+
+static void watch_socket(struct nicam_core *core)
+{
+	struct epoll_event event = { EPOLLIN | EPOLLONESHOT, { .u32 = SOCKET } };
+
+	if (!core->progress.watching)
+		epoll_ctl(core->progress.epoll, EPOLL_CTL_MOD, core->port.socket.fd, &event);
+	core->progress.watching = true;
+}
+
+void nicam_progress_hand_over(struct nicam_core *core)
+{
+	nicam_store(&core->progress.attended_at, 0);
+	watch_socket(core);
+}
+
+static u32 wanted_events(struct nicam_core *core)
+{
+	u32 events = 0;
+
+	if (core->mail.has_background)
+		events |= NICAM_EVENT_MESSAGE(NICAM_RING_BACKGROUND);
+	if (core->mail.call_count)
+		events |= NICAM_EVENT_MESSAGE(NICAM_RING_REPLY);
+	if (core->port.outbox.settled != core->port.outbox.issued)
+		events |= NICAM_EVENT_SENT;
+	return events;
+}
+
+static u64 unattended_span(struct nicam_core *core, u64 now)
+{
+	struct nicam_progress *progress = &core->progress;
+	struct nicam_port *port = &core->port;
+	u64 deadline = nicam_min(nicam_port_deadline(port),
+				 nicam_min(nicam_teams_deadline(core), nicam_calls_deadline(core)));
+
+	if (port->activity != progress->activity_seen)
+		progress->active_at = now;
+	progress->activity_seen = port->activity;
+	if (port->outbox.backlog || core->teams.waiting || nicam_mail_is_waiting(core)) {
+		u64 retry = nicam_max((now - progress->active_at) / 4, RETRY_MIN);
+
+		deadline = nicam_min(deadline, now + nicam_min(retry, RETRY_MAX));
+	}
+	if (deadline == NICAM_NEVER)
+		return NICAM_NEVER;
+	return deadline > now ? deadline - now : 0;
+}
+
+/* Sets the timer and the socket's watch. Returns the events to listen for. */
+static u32 plan_next_pass(struct nicam_core *core, bool attended, bool timed_out)
+{
+	struct nicam_progress *progress = &core->progress;
+	u32 events = wanted_events(core);
+	u64 span;
+
+	if (timed_out) {
+		progress->alarm_span = NICAM_NEVER;
+		progress->short_span =
+			attended ? nicam_min(2 * progress->short_span, TICK) : SHORT_SPAN;
+	}
+	if (!attended || !core->port.board->reads_socket)
+		watch_socket(core);
+	if (!attended) {
+		set_alarm(progress, unattended_span(core, nicam_now()));
+		return events;
+	}
+	span = nicam_min(needed_span(core), events || !progress->watching ? TICK : NICAM_NEVER);
+	if (span < progress->alarm_span)
+		set_alarm(progress, span);
+	return 0;
+}
+
+static bool serve_port(struct nicam_core *core, const bool *ready, u64 now)
+{
+	struct nicam_port *port = &core->port;
+	bool more = true;
+
+	if (ready[SOCKET])
+		core->progress.watching = false;
+	for (int i = 0; i < PASS_DATAGRAMS && ready[SOCKET] && !port->board->reads_socket; i++) {
+		if (!nicam_hosted_receive(port, now))
+			break;
+	}
+	if (port->outbox.holding)
+		nicam_outbox_flush(port);
+	for (int i = 0; i < PASS_DATAGRAMS && more; i++)
+		more = nicam_progress_advance(core, i ? nicam_now() : now);
+	return more;
+}
+
+/* Returns whether to make another pass at once. */
+static bool make_pass(struct nicam_core *core, const bool *ready)
+{
+	struct nicam_port *port = &core->port;
+	u64 now = nicam_now();
+	bool attended = now < nicam_load(&core->progress.attended_at) + ATTENTION;
+	u32 events;
+	bool more;
+
+	nicam_store(&port->node.own->listening, 0);
+	while (ready[WAKE_SOCKET] && recv(port->node.wake_socket, NULL, 0, 0) >= 0)
+		;
+	nicam_lock(port);
+	/* The caller may have handed over while we waited for the lock. */
+	attended = attended && nicam_load(&core->progress.attended_at);
+	more = serve_port(core, ready, nicam_now());
+	events = plan_next_pass(core, attended, ready[TIMER]);
+	nicam_unlock(port);
+
+	/* Arms first and looks after, so that nothing can arrive unnoticed in between. */
+	if (events) {
+		nicam_fetch_or(&port->mapped->armed, events);
+		nicam_fetch_or(&port->node.own->listening, events);
+		more |= !port->board->reads_socket && port->board->has_news(port);
+	}
+	more |= nicam_mail_run(core, false);
+	return more && !attended;
+}
+
+static void *run_thread(void *argument)
+{
+	struct nicam_core *core = argument;
+	bool more = false;
+
+	while (!nicam_acquire(&core->progress.stopping)) {
+		struct epoll_event events[SOURCES];
+		int count = epoll_wait(core->progress.epoll, events, SOURCES, more ? 0 : -1);
+		bool ready[SOURCES] = {};
+
+		for (int i = 0; i < count; i++)
+			ready[events[i].data.u32] = true;
+		more = make_pass(core, ready);
+	}
+	return NULL;
+}
+
+static int add_source(struct nicam_core *core, int fd, enum source source, u32 flags)
+{
+	struct epoll_event event = { EPOLLIN | flags, { .u32 = source } };
+
+	return fd < 0 ? 0 : epoll_ctl(core->progress.epoll, EPOLL_CTL_ADD, fd, &event);
+}
+
+int nicam_progress_start(struct nicam_core *core)
+{
+	struct nicam_progress *progress = &core->progress;
+	struct nicam_port *port = &core->port;
+	sigset_t all, before;
+	int error;
+
+	progress->alarm_span = NICAM_NEVER;
+	progress->short_span = SHORT_SPAN;
+	progress->watching = true;
+	progress->epoll = epoll_create1(EPOLL_CLOEXEC);
+	progress->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	if (progress->epoll < 0 || progress->timer < 0 ||
+	    add_source(core, progress->timer, TIMER, EPOLLET) ||
+	    add_source(core, port->node.wake_socket, WAKE_SOCKET, 0) ||
+	    add_source(core, port->socket.fd, SOCKET, EPOLLONESHOT) ||
+	    add_source(core, port->board_fd, BOARD, 0))
+		return nicam_report(port, -errno, "cannot set up the progress thread: %m");
+
+	/* The program's signals are for the program's threads. */
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	error = pthread_create(&progress->thread, NULL, run_thread, core);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (error)
+		return nicam_report(port, -error, "cannot start the progress thread: %s",
+				    strerror(error));
+	pthread_setname_np(progress->thread, "nicam_progress");
+	progress->running = true;
+	return 0;
+}
+
+void nicam_progress_stop(struct nicam_core *core)
+{
+	struct nicam_progress *progress = &core->progress;
+
+	if (progress->running) {
+		nicam_release(&progress->stopping, true);
+		nicam_node_prod(&core->port, core->port.node.index);
+		pthread_join(progress->thread, NULL);
+	}
+	nicam_close(progress->epoll);
+	nicam_close(progress->timer);
+}

@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Puts, gets and atomics. */
+#include "issue.h"
+
+_Static_assert((int)NICAM_ATOMIC_ADD == NICAM_WIRE_ADD && (int)NICAM_ATOMIC_SET == NICAM_WIRE_SWAP,
+	       "the public operations up to SET have their wire codes");
+
+static int check_range(struct nicam_port *port, struct nicam_addr at, size_t length)
+{
+	if (likely(length <= at.room && at.address != NICAM_NOWHERE))
+		return 0;
+	if (at.address == NICAM_NOWHERE)
+		return nicam_report(port, -ERANGE, "the offset is past the end of the allocation");
+	return nicam_report(port, -ERANGE,
+			    "%zu bytes do not fit: the allocation ends %llu bytes after the offset",
+			    length, (u64)at.room);
+}
+
+static int check_bytes(struct nicam_port *port, struct nicam_addr at, const void *buffer,
+		       size_t length)
+{
+	if (unlikely(!buffer && length))
+		return nicam_report(port, -EINVAL, "the buffer for %zu bytes is NULL", length);
+	return check_range(port, at, length);
+}
+
+static struct nicam_transfer put_transfer(struct nicam_addr to, const void *from, size_t length,
+					  struct nicam_request *request)
+{
+	return (struct nicam_transfer){ .code = NICAM_OP_PUT,
+					.address = to.address,
+					.from = from,
+					.length = length,
+					.request = request };
+}
+
+static inline int start_put(struct nicam_port *port, int rank, struct nicam_addr to,
+			    const void *from, size_t length, struct nicam_request *request)
+{
+	struct nicam_transfer transfer = put_transfer(to, from, length, request);
+	int error = nicam_issue_check(port, rank, request) ?: check_bytes(port, to, from, length);
+
+	return error || !length ? error : nicam_issue(port, rank, &transfer, 1, false);
+}
+
+int nicam_put(struct nicam_port *port, int rank, struct nicam_addr to, const void *from,
+	      size_t length)
+{
+	struct nicam_request request;
+
+	return nicam_issue_finish(port, &request,
+				  start_put(port, rank, to, from, length, &request));
+}
+
+int nicam_put_nb(struct nicam_port *port, int rank, struct nicam_addr to, const void *from,
+		 size_t length, struct nicam_request *request)
+{
+	return nicam_issue_result(port, request, start_put(port, rank, to, from, length, request));
+}
+
+static inline int start_get(struct nicam_port *port, int rank, struct nicam_transfer *transfer,
+			    struct nicam_addr from, bool urgent)
+{
+	int error = nicam_issue_check(port, rank, transfer->request) ?:
+			    check_bytes(port, from, transfer->to, transfer->length);
+
+	transfer->code = NICAM_OP_GET;
+	transfer->address = from.address;
+	return error || !transfer->length ? error : nicam_issue(port, rank, transfer, 1, urgent);
+}
+
+int nicam_get(struct nicam_port *port, int rank, void *to, struct nicam_addr from, size_t length)
+{
+	struct nicam_request request;
+	struct nicam_transfer transfer = { .to = to, .length = length, .request = &request };
+
+	return nicam_issue_finish(port, &request, start_get(port, rank, &transfer, from, true));
+}
+
+int nicam_get_nb(struct nicam_port *port, int rank, void *to, struct nicam_addr from, size_t length,
+		 struct nicam_request *request)
+{
+	struct nicam_transfer transfer = { .to = to, .length = length, .request = request };
+
+	return nicam_issue_result(port, request, start_get(port, rank, &transfer, from, false));
+}
+
+/* Takes a transfer whose detail has the width, and gives it its place and operation. */
+static int aim_atomic(struct nicam_port *port, struct nicam_transfer *transfer,
+		      struct nicam_addr word, u32 code)
+{
+	u32 width = nicam_transfer_width(transfer);
+	int error = check_range(port, word, width);
+
+	if (!error && unlikely(word.address % width))
+		return nicam_report(port, -EINVAL, "an atomic's word must be aligned to %u bytes",
+				    width);
+	transfer->code = NICAM_OP_ATOMIC;
+	transfer->detail |= code;
+	transfer->address = word.address;
+	return error;
+}
+
+static int aim_public_atomic(struct nicam_port *port, struct nicam_transfer *transfer,
+			     struct nicam_addr word, enum nicam_atomic op)
+{
+	if (unlikely((u32)op > NICAM_ATOMIC_READ))
+		return nicam_report(port, -EINVAL, "there is no atomic operation %d", op);
+	return aim_atomic(port, transfer, word, op == NICAM_ATOMIC_READ ? NICAM_WIRE_READ : op);
+}
+
+static int start_atomic(struct nicam_port *port, int rank, struct nicam_transfer *transfer,
+			struct nicam_addr word, enum nicam_atomic op, bool urgent)
+{
+	return nicam_issue_check(port, rank, transfer->request)	   ?:
+		       aim_public_atomic(port, transfer, word, op) ?:
+		       nicam_issue(port, rank, transfer, 1, urgent);
+}
+
+static int compare_swap(struct nicam_port *port, int rank, struct nicam_transfer *transfer,
+			struct nicam_addr word)
+{
+	return nicam_issue_check(port, rank, transfer->request)		?:
+		       aim_atomic(port, transfer, word, NICAM_WIRE_CAS) ?:
+		       nicam_issue(port, rank, transfer, 1, transfer->to);
+}
+
+#define DEFINE_ATOMICS(bits, narrow)                                                              \
+	int nicam_atomic##bits(struct nicam_port *port, int rank, struct nicam_addr word,         \
+			       enum nicam_atomic op, uint##bits##_t value, uint##bits##_t *old)   \
+	{                                                                                         \
+		struct nicam_request request;                                                     \
+		struct nicam_transfer transfer = {                                                \
+			.detail = (narrow), .operands = { value }, .to = old, .request = &request \
+		};                                                                                \
+                                                                                                  \
+		return nicam_issue_finish(port, &request,                                         \
+					  start_atomic(port, rank, &transfer, word, op, old));    \
+	}                                                                                         \
+                                                                                                  \
+	int nicam_atomic##bits##_nb(struct nicam_port *port, int rank, struct nicam_addr word,    \
+				    enum nicam_atomic op, uint##bits##_t value,                   \
+				    uint##bits##_t *old, struct nicam_request *request)           \
+	{                                                                                         \
+		struct nicam_transfer transfer = {                                                \
+			.detail = (narrow), .operands = { value }, .to = old, .request = request  \
+		};                                                                                \
+                                                                                                  \
+		return nicam_issue_result(port, request,                                          \
+					  start_atomic(port, rank, &transfer, word, op, false));  \
+	}                                                                                         \
+                                                                                                  \
+	int nicam_compare_swap##bits(struct nicam_port *port, int rank, struct nicam_addr word,   \
+				     uint##bits##_t expected, uint##bits##_t value,               \
+				     uint##bits##_t *old)                                         \
+	{                                                                                         \
+		struct nicam_request request;                                                     \
+		struct nicam_transfer transfer = { .detail = (narrow),                            \
+						   .operands = { value, expected },               \
+						   .to = old,                                     \
+						   .request = &request };                         \
+                                                                                                  \
+		return nicam_issue_finish(port, &request,                                         \
+					  compare_swap(port, rank, &transfer, word));             \
+	}
+
+DEFINE_ATOMICS(32, NICAM_ATOMIC_NARROW)
+DEFINE_ATOMICS(64, 0)
+
+static int start_put_notify(struct nicam_port *port, int rank, struct nicam_addr to,
+			    const void *from, size_t length, const struct nicam_notice *notice,
+			    struct nicam_request *request)
+{
+	struct nicam_transfer transfers[] = {
+		put_transfer(to, from, length, request),
+		{ .operands = { notice->value }, .request = request },
+	};
+
+	return nicam_issue_check(port, rank, request)					?:
+		       check_bytes(port, to, from, length)				?:
+		       aim_public_atomic(port, &transfers[1], notice->word, notice->op) ?:
+		       nicam_issue(port, rank, &transfers[!length], 1 + !!length, false);
+}
+
+int nicam_put_notify(struct nicam_port *port, int rank, struct nicam_addr to, const void *from,
+		     size_t length, const struct nicam_notice *notice)
+{
+	struct nicam_request request;
+
+	return nicam_issue_finish(port, &request,
+				  start_put_notify(port, rank, to, from, length, notice, &request));
+}
+
+int nicam_put_notify_nb(struct nicam_port *port, int rank, struct nicam_addr to, const void *from,
+			size_t length, const struct nicam_notice *notice,
+			struct nicam_request *request)
+{
+	return nicam_issue_result(port, request,
+				  start_put_notify(port, rank, to, from, length, notice, request));
+}
+
+void *nicam_pointer(struct nicam_port *port, int rank, struct nicam_addr at)
+{
+	if (nicam_check_rank(port, rank) || port->entries[rank].neighbour == NICAM_REMOTE)
+		return NULL;
+	return nicam_segment_find(port->segments, port->entries[rank].neighbour, at.address,
+				  at.room);
+}

@@ -1,0 +1,270 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Waiting: spin briefly, then yield, then sleep. */
+#include <sched.h>
+
+#include "wait.h"
+
+#define SPIN (30 * NICAM_MICROSECOND)
+#define YIELD NICAM_MILLISECOND
+
+/* A sleep ends now and then, since a plain store through nicam_pointer() wakes nobody. */
+#define SLEEP_MIN NICAM_MILLISECOND
+#define SLEEP_MAX (100 * NICAM_MILLISECOND)
+
+/* Reading the clock takes longer than a word takes to cross between cores. */
+#define LOOKS_PER_PASS 16
+
+struct waiter {
+	struct nicam_core *core;
+	bool (*done)(struct nicam_core *core, void *argument);
+	void *argument;
+	u32 events;
+};
+
+static void relax(void)
+{
+#if defined(__x86_64__)
+	__builtin_ia32_pause();
+#elif defined(__aarch64__)
+	asm volatile("yield");
+#endif
+}
+
+/* True if a handler ran or a reply came. */
+static bool make_pass(struct nicam_core *core, u64 now)
+{
+	if ((nicam_port_has_work(&core->port, now) || nicam_load(&core->teams.under_way) ||
+	     nicam_load(&core->mail.call_count)) &&
+	    nicam_try_lock(&core->port)) {
+		nicam_progress_advance(core, now);
+		nicam_leave(core);
+	}
+	return nicam_mail_run(core, true);
+}
+
+/* Arms first and looks after, so that nothing can arrive unnoticed in between. */
+static bool doze(struct waiter *waiter, u64 timeout)
+{
+	struct nicam_core *core = waiter->core;
+	struct nicam_port *port = &core->port;
+	struct nicam_station *own = port->node.own;
+	u32 doorbell = nicam_acquire(&own->doorbell);
+
+	nicam_fetch_or(&own->armed, waiter->events);
+	nicam_fetch_or(&port->mapped->armed, waiter->events);
+	nicam_lock(port);
+	nicam_teams_listen(core);
+	nicam_progress_advance(core, nicam_now());
+	nicam_progress_hand_over(core);
+	nicam_leave(core);
+	if (nicam_mail_run(core, true) || waiter->done(core, waiter->argument))
+		return true;
+	nicam_node_sleep(own, doorbell, timeout);
+	return nicam_load(&own->doorbell) != doorbell;
+}
+
+static bool spin(struct waiter *waiter)
+{
+	for (int i = 0; i < LOOKS_PER_PASS; i++) {
+		if (waiter->done(waiter->core, waiter->argument))
+			return true;
+		if (waiter->core->port.networked || nicam_mail_has_arrived(waiter->core))
+			break;
+		relax();
+	}
+	return false;
+}
+
+void nicam_await(struct nicam_core *core, bool (*done)(struct nicam_core *, void *), void *argument,
+		 bool memory)
+{
+	struct waiter waiter = { core, done, argument,
+				 NICAM_EVENTS_ALL & ~(memory ? 0 : NICAM_EVENT_MEMORY) };
+	u32 activity = nicam_load(&core->port.activity);
+	u64 now, busy_at, awake_until;
+
+	nicam_end_burst(core);
+	busy_at = now = nicam_now();
+	awake_until = now + YIELD;
+	for (;; now = nicam_now()) {
+		nicam_store(&core->progress.attended_at, now);
+		if (make_pass(core, now) || nicam_load(&core->port.activity) != activity) {
+			activity = nicam_load(&core->port.activity);
+			busy_at = now;
+			awake_until = now + YIELD;
+		}
+		if (core->crowded ? done(core, argument) : spin(&waiter))
+			return;
+		if (now >= awake_until) {
+			u64 timeout = nicam_max((now - busy_at) / 4, SLEEP_MIN);
+
+			/* Events come in runs, and each wake-up costs whoever sends it. */
+			if (doze(&waiter, nicam_min(timeout, SLEEP_MAX)))
+				awake_until = nicam_now() + SPIN;
+		} else if (core->crowded ? busy_at != now : now - busy_at >= SPIN) {
+			sched_yield();
+		}
+	}
+}
+
+static bool request_is_done(struct nicam_core *core, void *argument)
+{
+	struct nicam_request *request = argument;
+
+	return !nicam_acquire(&request->pending);
+}
+
+int nicam_await_pending(struct nicam_core *core, struct nicam_request *request)
+{
+	nicam_await(core, request_is_done, request, false);
+	return request->status;
+}
+
+int nicam_take_failure(struct nicam_core *core)
+{
+	struct nicam_port *port = &core->port;
+	int failure = nicam_load(&port->failure);
+
+	if (unlikely(failure) && !port->in_job) {
+		nicam_lock(port);
+		nicam_store(&port->failure, 0);
+		nicam_unlock(port);
+	}
+	return failure;
+}
+
+int nicam_wait(struct nicam_port *port, struct nicam_request *request)
+{
+	return nicam_check_caller(port) ?: nicam_await_request(nicam_core_of(port), request);
+}
+
+/* One look does not count as attendance: the caller may be away for long before the next. */
+static void look_once(struct nicam_core *core)
+{
+	u64 now = nicam_now();
+
+	nicam_end_burst(core);
+	if (now < nicam_load(&core->progress.looked_at) + SPIN)
+		nicam_store(&core->progress.attended_at, now);
+	nicam_store(&core->progress.looked_at, now);
+	make_pass(core, now);
+}
+
+int nicam_test(struct nicam_port *port, struct nicam_request *request)
+{
+	int error = nicam_check_caller(port);
+
+	if (error)
+		return error;
+	if (nicam_acquire(&request->pending))
+		look_once(nicam_core_of(port));
+	return nicam_acquire(&request->pending) ? 0 : request->status ?: 1;
+}
+
+int nicam_poll(struct nicam_port *port)
+{
+	int error = nicam_check_caller(port);
+
+	if (error)
+		return error;
+	look_once(nicam_core_of(port));
+	return nicam_take_failure(nicam_core_of(port));
+}
+
+struct condition {
+	int (*holds)(void *context);
+	void *context;
+	bool met;
+};
+
+static bool condition_is_settled(struct nicam_core *core, void *argument)
+{
+	struct condition *condition = argument;
+
+	condition->met = condition->met || condition->holds(condition->context);
+	return condition->met || nicam_load(&core->port.failure);
+}
+
+int nicam_wait_for(struct nicam_port *port, int (*done)(void *context), void *context)
+{
+	struct condition condition = { done, context, false };
+	struct nicam_core *core = nicam_core_of(port);
+	int error = nicam_check_caller(port);
+
+	if (error)
+		return error;
+	nicam_end_burst(core);
+	condition.met = done(context);
+	while (!condition.met && !error) {
+		nicam_await(core, condition_is_settled, &condition, true);
+		error = condition.met ? 0 : nicam_take_failure(core);
+	}
+	return error;
+}
+
+struct comparison {
+	const u64 *word;
+	enum nicam_compare compare;
+	u64 value;
+};
+
+static int compares(void *context)
+{
+	const struct comparison *comparison = context;
+	u64 word = nicam_acquire(comparison->word), value = comparison->value;
+
+	switch (comparison->compare) {
+	case NICAM_EQ:
+		return word == value;
+	case NICAM_NE:
+		return word != value;
+	case NICAM_GT:
+		return word > value;
+	case NICAM_GE:
+		return word >= value;
+	case NICAM_LT:
+		return word < value;
+	default:
+		return word <= value;
+	}
+}
+
+int nicam_wait_until(struct nicam_port *port, const uint64_t *word, enum nicam_compare compare,
+		     uint64_t value)
+{
+	struct comparison comparison = { (const u64 *)word, compare, value };
+
+	if (!word || (uintptr_t)word % sizeof(*word) || (u32)compare > NICAM_LE)
+		return nicam_report(port, -EINVAL,
+				    "nicam_wait_until() needs an aligned word and a comparison");
+	return nicam_wait_for(port, compares, &comparison);
+}
+
+static bool has_settled(struct nicam_core *core, void *argument)
+{
+	return nicam_acquire(&core->port.outbox.settled) >= *(u64 *)argument;
+}
+
+int nicam_quiet(struct nicam_port *port)
+{
+	struct nicam_core *core = nicam_core_of(port);
+	int error = nicam_check_caller(port);
+	u64 order;
+
+	if (error)
+		return error;
+	nicam_lock(port);
+	order = nicam_outbox_hurry(port);
+	nicam_leave(core);
+	nicam_fence_all();
+	if (!has_settled(core, &order))
+		nicam_await(core, has_settled, &order, false);
+	return nicam_take_failure(core);
+}
+
+/* Each lane is in order already, which leaves only the stores that go straight to a neighbour. */
+int nicam_fence(struct nicam_port *port)
+{
+	__atomic_thread_fence(__ATOMIC_RELEASE);
+	return 0;
+}

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* A client of PMI-1, the line protocol of MPICH's mpiexec, srun --mpi=pmi2 and nicam_run. */
+#ifndef NICAM_PMI_H
+#define NICAM_PMI_H
+
+#include "job.h"
+
+/* Joins the job that PMI_FD offers. */
+int nicam_pmi_start(struct nicam_job *job);
+
+#endif

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* What differs between boards, as the library sees them. */
+#ifndef NICAM_PORT_BOARD_H
+#define NICAM_PORT_BOARD_H
+
+#include <sys/uio.h>
+
+#include "firmware/transmit.h"
+#include "report.h"
+
+struct nicam_conn;
+struct nicam_segment;
+
+/* Once the port is open, all but segment_add and segment_drop are called under its lock. */
+struct nicam_board {
+	const char *name;
+	/* The receive half runs only when the library reads the socket. */
+	bool reads_socket;
+
+	/* A quick look, before the ranks of a node agree on their boards. */
+	int (*probe)(struct nicam_reason *reason);
+	/* Optional: a reason for auto to pass over a board that would work. */
+	int (*advise)(struct nicam_reason *reason);
+	/*
+	 * Provides port->mapped, state, peers and slots. Ranks of a node that
+	 * chose one board call it together. close follows even if it fails.
+	 */
+	int (*open)(struct nicam_port *port, struct nicam_reason *reason);
+	void (*close)(struct nicam_port *port);
+
+	/* Gives the segment a descriptor that the node's ranks can map, and maps it here. */
+	int (*segment_add)(struct nicam_port *port, struct nicam_segment *segment);
+	void (*segment_drop)(struct nicam_port *port, struct nicam_segment *segment);
+
+	/* Optional: a peer's frames will arrive on this interface. */
+	void (*expect)(struct nicam_port *port, u32 ifindex);
+	/* Optional: the peer is set up, and about to go live. */
+	int (*peer_add)(struct nicam_port *port, struct nicam_conn *conn);
+	void (*farewell)(struct nicam_port *port);
+
+	void (*post)(struct nicam_port *port, struct nicam_conn *conn,
+		     const struct nicam_command *command);
+	void (*doorbell)(struct nicam_port *port, u64 now);
+	/* Takes what has arrived for the transmit half, or from it. True if there may be more. */
+	bool (*poll)(struct nicam_port *port, u64 now);
+	/* Whether poll may find anything. Needs no lock. */
+	bool (*has_news)(struct nicam_port *port);
+	/* Sends frames that the library has made, as nicam_board_transmit() describes. */
+	void (*send)(struct nicam_port *port, struct nicam_conn *conn, struct iovec *frames,
+		     u32 count, bool cautious);
+};
+
+extern const struct nicam_board nicam_board_module, nicam_board_bpf, nicam_board_thread;
+
+/* In the order that auto tries them; NULL past the last. */
+const struct nicam_board *nicam_board_at(int index);
+const struct nicam_board *nicam_board_find(const char *name);
+
+/* Sets port->board from the settings. */
+int nicam_board_choose(struct nicam_port *port);
+
+/* Opens port->board and no other. */
+int nicam_board_try(struct nicam_port *port, struct nicam_reason *reason);
+
+/* Under auto it falls back to thread, which is also all that a job of one node needs. */
+int nicam_board_open(struct nicam_port *port);
+
+#endif

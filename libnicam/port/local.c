@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <string.h>
+
+#include "firmware/atomic.h"
+#include "firmware/ring.h"
+#include "local.h"
+
+/* An aligned word moves whole, since a rank may be polling it. */
+static void copy(void *to, const void *from, size_t length)
+{
+	uintptr_t both = (uintptr_t)to | (uintptr_t)from;
+
+	if (length == sizeof(u64) && !(both % sizeof(u64)))
+		nicam_release((u64 *)to, nicam_acquire((const u64 *)from));
+	else if (length == sizeof(u32) && !(both % sizeof(u32)))
+		nicam_release((u32 *)to, nicam_acquire((const u32 *)from));
+	else
+		memmove(to, from, length);
+}
+
+static void change_word(void *word, const struct nicam_transfer *transfer)
+{
+	u32 code = transfer->detail & NICAM_ATOMIC_CODE;
+	u64 old;
+
+	if (transfer->detail & NICAM_ATOMIC_NARROW)
+		old = nicam_atomic_apply32(word, code, transfer->operands[0],
+					   transfer->operands[1]);
+	else
+		old = nicam_atomic_apply64(word, code, transfer->operands[0],
+					   transfer->operands[1]);
+	if (transfer->to)
+		memcpy(transfer->to, &old, nicam_transfer_width(transfer));
+}
+
+static int deliver(struct nicam_port *port, u32 neighbour, u32 lane,
+		   struct nicam_transfer *transfer)
+{
+	struct nicam_inbox *inbox = &port->node.stations[neighbour].inbox;
+	u32 ring = nicam_inbox_route(inbox, lane, transfer->detail);
+	u64 *last_end = &port->node.neighbours[neighbour].ring_end[ring];
+	u64 end = nicam_load(last_end);
+
+	do {
+		struct nicam_op op = nicam_transfer_fragment(transfer, NICAM_LOCAL_FRAGMENT);
+
+		if (!nicam_ring_push(&inbox->rings[ring], &end, port->rank, &op,
+				     transfer->from + transfer->done))
+			return -EAGAIN;
+		nicam_store(last_end, end);
+		transfer->done += op.length;
+		nicam_node_wake(port, &port->node, neighbour, NICAM_EVENT_MESSAGE(ring));
+	} while (transfer->done < transfer->length);
+	return 0;
+}
+
+int nicam_local_run(struct nicam_port *port, u32 neighbour, u32 lane,
+		    struct nicam_transfer *transfer)
+{
+	bool atomic = transfer->code == NICAM_OP_ATOMIC;
+	void *place;
+
+	if (transfer->code == NICAM_OP_MESSAGE)
+		return deliver(port, neighbour, lane, transfer);
+	place = nicam_segment_find(port->segments, neighbour, transfer->address,
+				   atomic ? nicam_transfer_width(transfer) : transfer->length);
+	if (unlikely(!place))
+		return nicam_report(port, -EFAULT,
+				    "%s %u has no memory at that place; was it freed?",
+				    nicam_peer_word(port), port->node.neighbours[neighbour].rank);
+
+	if (transfer->code == NICAM_OP_GET) {
+		copy(transfer->to, place, transfer->length);
+		return 0;
+	}
+	if (atomic)
+		change_word(place, transfer);
+	else
+		copy(place, transfer->from, transfer->length);
+	/*
+	 * No fence after a put, which would cost more than the put. A rank that
+	 * arms in the few cycles that the store takes finds it when its sleep times out.
+	 */
+	nicam_node_wake(port, &port->node, neighbour, NICAM_EVENT_MEMORY);
+	return 0;
+}

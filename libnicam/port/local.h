@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Operations on a rank of this node, through shared memory. They need no lock. */
+#ifndef NICAM_LOCAL_H
+#define NICAM_LOCAL_H
+
+#include "port.h"
+
+/* The largest fragment of a message. Longer messages must be sent under the port's lock. */
+#define NICAM_LOCAL_FRAGMENT 8192
+
+/* Returns 0, -EAGAIN if a ring is full, or -EFAULT. */
+int nicam_local_run(struct nicam_port *port, u32 neighbour, u32 lane,
+		    struct nicam_transfer *transfer);
+
+#endif

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The module board: both halves in nicam.ko, behind /dev/nicam. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <uapi/nicam_driver.h>
+
+#include "hosted.h"
+
+#define DEVICE "/dev/nicam"
+
+struct module {
+	struct nicam_driver_port *shared;
+	u32 command_tail;
+	u32 completion_head;
+};
+
+static int open_device(struct nicam_reason *reason)
+{
+	int fd = open(DEVICE, O_RDWR | O_CLOEXEC);
+
+	if (fd >= 0)
+		return fd;
+	if (errno == ENOENT || errno == ENODEV)
+		return nicam_explain(reason, -ENODEV, "there is no " DEVICE "; load nicam.ko");
+	return nicam_explain(reason, -errno, "cannot open " DEVICE ": %m");
+}
+
+static int module_probe(struct nicam_reason *reason)
+{
+	int fd = open_device(reason);
+
+	nicam_close(fd);
+	return fd < 0 ? fd : 0;
+}
+
+static size_t shared_size(const struct nicam_port *port)
+{
+	return sizeof(struct nicam_driver_port) + (size_t)port->slot_count * port->frame_size;
+}
+
+static int module_open(struct nicam_port *port, struct nicam_reason *reason)
+{
+	struct nicam_ioc_start start = {
+		.version = NICAM_DRIVER_VERSION,
+		.socket = port->socket.fd,
+		.key = port->identity.key,
+		.peers = port->peer_room,
+		.frame_size = port->frame_size,
+		.slots = port->slot_count,
+		.timeout_ms = port->settings.timeout / NICAM_MILLISECOND,
+	};
+	struct module *module = calloc(1, sizeof(*module));
+
+	port->board_data = module;
+	if (!module || nicam_hosted_map_state(port))
+		return nicam_explain(reason, -ENOMEM, "%s", strerror(ENOMEM));
+	port->board_fd = open_device(reason);
+	if (port->board_fd < 0)
+		return port->board_fd;
+	if (ioctl(port->board_fd, NICAM_IOC_START, &start)) {
+		if (errno != EPROTO)
+			return nicam_explain(reason, -errno, "the driver refuses the port: %m");
+		return nicam_explain(reason, -EPROTO,
+				     "the driver's interface is version %u, and the library's %u",
+				     start.version, NICAM_DRIVER_VERSION);
+	}
+	module->shared = nicam_map(port->board_fd, 0, shared_size(port));
+	if (!module->shared)
+		return nicam_explain(reason, -errno, "cannot map the port: %m");
+
+	module->command_tail = NICAM_QUEUE_START;
+	module->completion_head = NICAM_QUEUE_START;
+	port->mapped = &module->shared->mapped;
+	port->slots = module->shared->slots;
+	return 0;
+}
+
+static void module_close(struct nicam_port *port)
+{
+	struct module *module = port->board_data;
+
+	if (module)
+		nicam_unmap(module->shared, shared_size(port));
+	nicam_close(port->board_fd);
+	port->board_fd = -1;
+	nicam_hosted_unmap_state(port);
+	free(module);
+}
+
+static int module_segment_add(struct nicam_port *port, struct nicam_segment *segment)
+{
+	int error = nicam_segment_from_file(port, segment);
+	struct nicam_ioc_segment pin = { .id = segment->id,
+					 .address = (uintptr_t)segment->base,
+					 .size = segment->size };
+
+	if (error || !ioctl(port->board_fd, NICAM_IOC_SEGMENT_ADD, &pin))
+		return error;
+	if (errno != ENOMEM)
+		return -errno;
+	return nicam_report(port, -ENOMEM, "the driver pins segments; is ulimit -l high enough?");
+}
+
+static void module_segment_drop(struct nicam_port *port, struct nicam_segment *segment)
+{
+	struct nicam_ioc_segment pin = { .id = segment->id };
+
+	ioctl(port->board_fd, NICAM_IOC_SEGMENT_DROP, &pin);
+}
+
+static int module_peer_add(struct nicam_port *port, struct nicam_conn *conn)
+{
+	struct nicam_ioc_peer peer = {
+		.index = conn->index,
+		.index_there = conn->index_there,
+		.key = port->entries[conn->index].identity.key,
+		.frame_size = conn->frame_size,
+		.remote = conn->path.remote,
+		.local = conn->path.local,
+	};
+
+	return ioctl(port->board_fd, NICAM_IOC_PEER_ADD, &peer) ? -errno : 0;
+}
+
+static void module_farewell(struct nicam_port *port)
+{
+	ioctl(port->board_fd, NICAM_IOC_FAREWELL);
+}
+
+static void module_doorbell(struct nicam_port *port, u64 now)
+{
+	ioctl(port->board_fd, NICAM_IOC_DOORBELL);
+}
+
+static void module_post(struct nicam_port *port, struct nicam_conn *conn,
+			const struct nicam_command *command)
+{
+	struct module *module = port->board_data;
+	struct nicam_driver_port *shared = module->shared;
+
+	if (module->command_tail - nicam_acquire(&shared->command_head) == NICAM_QUEUE_ENTRIES)
+		module_doorbell(port, 0);
+	shared->commands[module->command_tail++ % NICAM_QUEUE_ENTRIES] = *command;
+	nicam_release(&shared->command_tail, module->command_tail);
+}
+
+static bool module_has_news(struct nicam_port *port)
+{
+	struct module *module = port->board_data;
+
+	return nicam_load(&module->shared->completion_tail) !=
+		       nicam_load(&module->completion_head) ||
+	       nicam_load(&module->shared->woken);
+}
+
+static bool module_poll(struct nicam_port *port, u64 now)
+{
+	struct module *module = port->board_data;
+	struct nicam_driver_port *shared = module->shared;
+
+	if (nicam_load(&shared->woken) && nicam_swap(&shared->woken, 0))
+		port->events |= NICAM_EVENTS_ALL;
+	while (module->completion_head != nicam_acquire(&shared->completion_tail)) {
+		struct nicam_completion *done =
+			&shared->completions[module->completion_head % NICAM_QUEUE_ENTRIES];
+
+		nicam_board_complete(port, done->slot, done->status,
+				     port->slots + (size_t)done->slot * port->frame_size,
+				     done->length);
+		nicam_store(&module->completion_head, module->completion_head + 1);
+	}
+	return false;
+}
+
+const struct nicam_board nicam_board_module = {
+	.name = "module",
+	.probe = module_probe,
+	.open = module_open,
+	.close = module_close,
+	.segment_add = module_segment_add,
+	.segment_drop = module_segment_drop,
+	.peer_add = module_peer_add,
+	.farewell = module_farewell,
+	.post = module_post,
+	.doorbell = module_doorbell,
+	.poll = module_poll,
+	.has_news = module_has_news,
+	.send = nicam_hosted_send,
+};

@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The ranks of one node: their shared memory, and how they wake each other. */
+#ifndef NICAM_NODE_H
+#define NICAM_NODE_H
+
+#include <sys/socket.h>
+#include <sys/un.h>
+
+#include "firmware/wire.h"
+
+struct nicam_board;
+
+/* A rank's part of the node's shared memory. */
+struct nicam_station {
+	u32 armed; /* Events for which a caller sleeps on doorbell. A wake-up clears them all. */
+	u32 listening; /* The same for the progress thread, which sleeps on the wake socket. */
+	u32 doorbell;
+	u32 reserved[13];
+	struct nicam_inbox inbox;
+} __attribute__((aligned(64)));
+
+struct nicam_neighbour {
+	u32 rank;
+	u64 tag; /* Names its two sockets. Unlike its key, anybody on the node can see it. */
+	const struct nicam_board *board; /* As chosen, before it was opened. */
+	u64 ring_end[NICAM_RINGS]; /* Only a hint, so threads may race on it. */
+};
+
+struct nicam_node {
+	u64 tag;
+	int descriptor_socket;
+	int wake_socket;
+
+	u32 count;
+	u32 index;
+	struct nicam_neighbour *neighbours;
+	struct nicam_station *stations;
+	struct nicam_station *own;
+};
+
+int nicam_node_open(struct nicam_port *port);
+
+/* Maps the stations, once the neighbours are known. */
+int nicam_node_join(struct nicam_port *port);
+void nicam_node_close(struct nicam_port *port);
+
+/* The address of one of a rank's two sockets. */
+socklen_t nicam_node_address(struct sockaddr_un *address, u64 tag, const char *purpose);
+
+/* Makes a rank's progress thread take a pass. */
+void nicam_node_prod(struct nicam_port *port, u32 neighbour);
+void nicam_node_ring(struct nicam_port *port, u32 neighbour, u32 events);
+
+/* Wakes a rank that waits for one of the events. A barrier must follow the stores that they
+ * announce. */
+static inline void nicam_node_wake(struct nicam_port *port, const struct nicam_node *node,
+				   u32 neighbour, u32 events)
+{
+	struct nicam_station *station = &node->stations[neighbour];
+
+	if ((nicam_load(&station->armed) | nicam_load(&station->listening)) & events)
+		nicam_node_ring(port, neighbour, events);
+}
+
+/* Sleeps while the doorbell has this value, for at most timeout nanoseconds. */
+void nicam_node_sleep(struct nicam_station *station, u32 doorbell, u64 timeout);
+
+#endif

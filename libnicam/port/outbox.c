@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* When frames leave, and what happens to transfers that cannot go yet. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "contact.h"
+#include "local.h"
+#include "slot.h"
+
+/* An operation that follows a send more closely than this starts a burst. */
+#define BURST_GAP (2 * NICAM_MICROSECOND)
+
+void nicam_outbox_ring(struct nicam_port *port, u64 now)
+{
+	port->outbox.unrung = 0;
+	port->board->doorbell(port, now);
+}
+
+void nicam_outbox_flush(struct nicam_port *port)
+{
+	struct nicam_outbox *outbox = &port->outbox;
+
+	while (!TAILQ_EMPTY(&outbox->open))
+		nicam_slot_close(port, TAILQ_FIRST(&outbox->open), 0);
+	nicam_store(&outbox->holding, false);
+	if (outbox->unrung)
+		nicam_outbox_ring(port, nicam_now());
+}
+
+u64 nicam_outbox_hurry(struct nicam_port *port)
+{
+	struct nicam_outbox *outbox = &port->outbox;
+	struct nicam_pending *pending = TAILQ_LAST(&outbox->pending, nicam_pending_list);
+	u64 before = outbox->hurried;
+
+	outbox->hurried = outbox->issued;
+	outbox->quiets++;
+	while (pending && pending->order > before) {
+		struct nicam_queue *queue = pending->queue;
+
+		pending = TAILQ_PREV(pending, nicam_pending_list, link);
+		if (queue->hurried == outbox->issued || !queue->slots || queue->conn->error)
+			continue;
+		queue->hurried = outbox->issued;
+		if (!queue->open)
+			nicam_slot_post(port, queue, NULL, NICAM_COMMAND_HURRY);
+	}
+	nicam_outbox_flush(port);
+	return outbox->issued;
+}
+
+/* Returns 0 when the transfer needs no more, -EAGAIN if it must wait, or its error. */
+static int advance(struct nicam_port *port, struct nicam_queue *queue,
+		   struct nicam_transfer *transfer, struct nicam_pending *owner)
+{
+	struct nicam_conn *conn = queue->conn;
+	int neighbour = port->entries[conn->index].neighbour;
+
+	if (unlikely(conn->error))
+		return conn->error;
+	if (neighbour != NICAM_REMOTE)
+		return nicam_local_run(port, neighbour, queue->lane, transfer);
+	if (likely(conn->state == NICAM_CONN_LIVE))
+		return nicam_pack(port, queue, transfer, owner);
+	nicam_contact_start(port, conn);
+	return -EAGAIN;
+}
+
+static void count_backlog(struct nicam_port *port, struct nicam_queue *queue, int change)
+{
+	struct nicam_entry *entry = &port->entries[queue->conn->index];
+
+	nicam_store(&port->outbox.backlog, port->outbox.backlog + change);
+	nicam_release(&entry->backlog, entry->backlog + change);
+}
+
+static int add_to_backlog(struct nicam_port *port, struct nicam_queue *queue,
+			  const struct nicam_transfer *transfer)
+{
+	struct nicam_outbox *outbox = &port->outbox;
+	size_t copied = transfer->borrowed ? transfer->length : 0;
+	struct nicam_waiting *waiting = malloc(sizeof(*waiting) + copied);
+
+	if (!waiting)
+		return -ENOMEM;
+	waiting->transfer = *transfer;
+	if (copied)
+		waiting->transfer.from = memcpy(waiting->copy, transfer->from, copied);
+	nicam_store(&outbox->copied_bytes, outbox->copied_bytes + copied);
+	nicam_request_hold(transfer->request);
+
+	waiting->pending.order = outbox->issued;
+	waiting->pending.queue = queue;
+	TAILQ_INSERT_TAIL(&outbox->pending, &waiting->pending, link);
+	if (STAILQ_EMPTY(&queue->backlog))
+		TAILQ_INSERT_TAIL(&outbox->backlogged, queue, backlog_link);
+	STAILQ_INSERT_TAIL(&queue->backlog, waiting, link);
+	count_backlog(port, queue, 1);
+	return 0;
+}
+
+static void pump_queue(struct nicam_port *port, struct nicam_queue *queue)
+{
+	struct nicam_outbox *outbox = &port->outbox;
+	struct nicam_waiting *waiting;
+
+	while ((waiting = STAILQ_FIRST(&queue->backlog))) {
+		struct nicam_transfer *transfer = &waiting->transfer;
+		size_t done = transfer->done;
+		int status = advance(port, queue, transfer, &waiting->pending);
+
+		if (status != -EAGAIN || transfer->done != done)
+			nicam_store(&port->activity, port->activity + 1);
+		if (status == -EAGAIN)
+			return;
+		if (status == -ENOMEM)
+			nicam_conn_fail(port, queue->conn, status);
+		if (transfer->borrowed)
+			nicam_store(&outbox->copied_bytes, outbox->copied_bytes - transfer->length);
+		STAILQ_REMOVE_HEAD(&queue->backlog, link);
+		count_backlog(port, queue, -1);
+		nicam_request_release(transfer->request, status);
+		nicam_pending_remove(outbox, &waiting->pending);
+		port->events |= NICAM_EVENT_SENT;
+		free(waiting);
+	}
+	TAILQ_REMOVE(&outbox->backlogged, queue, backlog_link);
+}
+
+void nicam_outbox_pump(struct nicam_port *port)
+{
+	struct nicam_queue *queue, *next;
+
+	for (queue = TAILQ_FIRST(&port->outbox.backlogged); queue; queue = next) {
+		next = TAILQ_NEXT(queue, backlog_link);
+		pump_queue(port, queue);
+		nicam_slot_close(port, queue, 0);
+	}
+	if (port->outbox.unrung)
+		nicam_outbox_ring(port, nicam_now());
+}
+
+/* Nagle's rule would not do: on veth the acknowledgement arrives inside the send call. */
+static bool is_alone(const struct nicam_outbox *outbox, const struct nicam_queue *queue)
+{
+	if (queue->waits_seen != nicam_load(&outbox->waits))
+		return true;
+	return !outbox->holding && nicam_now() - outbox->rung_at > BURST_GAP;
+}
+
+static void dispatch(struct nicam_port *port, struct nicam_queue *queue, bool urgent)
+{
+	struct nicam_outbox *outbox = &port->outbox;
+
+	if (urgent || is_alone(outbox, queue)) {
+		/* A rank that has been calling quiet is likely to do so again. */
+		nicam_slot_close(port, queue,
+				 queue->quiets_seen != outbox->quiets ? NICAM_COMMAND_HURRY : 0);
+		queue->waits_seen = nicam_load(&outbox->waits);
+		queue->quiets_seen = outbox->quiets;
+		if (!outbox->unrung)
+			return;
+		nicam_outbox_ring(port, nicam_now());
+		outbox->rung_at = nicam_now();
+		return;
+	}
+	nicam_store(&outbox->holding, true);
+}
+
+int nicam_outbox_submit(struct nicam_port *port, u32 peer, u32 lane,
+			struct nicam_transfer *transfers, u32 count, bool urgent)
+{
+	struct nicam_conn *conn = nicam_conn_get(port, peer);
+	struct nicam_outbox *outbox = &port->outbox;
+	struct nicam_queue *queue;
+	int status = 0;
+
+	if (unlikely(!conn))
+		return nicam_report(port, -ENOMEM, "no memory for a peer");
+	queue = &conn->queues[lane];
+	nicam_store(&outbox->issued, outbox->issued + 1);
+	for (u32 i = 0; i < count && !status; i++) {
+		status = STAILQ_EMPTY(&queue->backlog) ? advance(port, queue, &transfers[i], NULL) :
+							 -EAGAIN;
+		if (unlikely(status == -EAGAIN)) {
+			status = add_to_backlog(port, queue, &transfers[i]);
+			urgent = true;
+		}
+	}
+	/* Part of the transfer may be on its way, so nothing later can be trusted to follow it. */
+	if (unlikely(status == -ENOMEM))
+		nicam_conn_fail(port, conn, status);
+
+	nicam_pending_settle(outbox);
+	if (queue->slots)
+		dispatch(port, queue, urgent);
+	return status;
+}

@@ -1,0 +1,81 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * The way out of the library. Transfers are packed into slots, or wait in a
+ * backlog; slots are posted to the board and come back when they are complete.
+ * All under the port's lock.
+ */
+#ifndef NICAM_OUTBOX_H
+#define NICAM_OUTBOX_H
+
+#include "peer.h"
+
+/* Where one result in a reply belongs. */
+struct nicam_fetch {
+	struct nicam_fetch *next;
+	void *to;
+	struct nicam_request *request;
+	u32 length;
+	u64 tickets; /* None for a get. */
+};
+
+struct nicam_slot {
+	struct nicam_pending pending;
+	struct nicam_slot *next_free;
+	u8 *data;
+	u32 length;
+	u32 reply_length; /* Header included; 0 if the frame fetches nothing. */
+	struct nicam_fetch *fetches, **last_fetch;
+};
+
+/* A transfer in a backlog. */
+struct nicam_waiting {
+	STAILQ_ENTRY(nicam_waiting) link;
+	struct nicam_pending pending;
+	struct nicam_transfer transfer;
+	u8 copy[];
+};
+
+struct nicam_outbox {
+	struct nicam_slot *slots, *free_slots;
+	u32 free_count;
+	struct nicam_fetch *free_fetches;
+	u32 fetch_bytes; /* Room reserved for replies. */
+
+	TAILQ_HEAD(nicam_pending_list, nicam_pending) pending;
+	u64 issued; /* The order of the latest transfer. */
+	u64 settled; /* All up to this order are complete. */
+	u64 hurried; /* Somebody waits for all up to this order. */
+
+	TAILQ_HEAD(, nicam_queue) open; /* Queues that have an open frame. */
+	TAILQ_HEAD(, nicam_queue) backlogged;
+	u32 backlog;
+	size_t copied_bytes;
+
+	bool holding; /* A burst has left frames open, or closed but unrung. */
+	u32 unrung; /* Commands posted since the doorbell. */
+	u64 rung_at;
+	u32 waits, quiets; /* How often the rank has done so. */
+};
+
+int nicam_outbox_start(struct nicam_port *port);
+void nicam_outbox_stop(struct nicam_port *port);
+
+/*
+ * Takes transfers for one peer. What does not fit now is queued, with a count
+ * on its request. The transfers leave at once if they are urgent or alone, and
+ * otherwise stay open for the rest of their burst.
+ */
+int nicam_outbox_submit(struct nicam_port *port, u32 peer, u32 lane,
+			struct nicam_transfer *transfers, u32 count, bool urgent);
+
+/* Sends whatever a burst has held back. */
+void nicam_outbox_flush(struct nicam_port *port);
+
+/* Flushes, and asks for acknowledgements of all that has been issued. Returns its order. */
+u64 nicam_outbox_hurry(struct nicam_port *port);
+
+/* Moves backlogs into slots. */
+void nicam_outbox_pump(struct nicam_port *port);
+void nicam_outbox_ring(struct nicam_port *port, u64 now);
+
+#endif

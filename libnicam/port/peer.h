@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* What a port knows of its peers. An entry is all that an idle one costs the library. */
+#ifndef NICAM_PEER_H
+#define NICAM_PEER_H
+
+#include "firmware/transmit.h"
+#include "name.h"
+#include "socket.h"
+#include "transfer.h"
+
+#define NICAM_REMOTE (-1)
+
+struct nicam_entry {
+	struct nicam_identity identity;
+	int neighbour; /* Its index on this node, or NICAM_REMOTE. */
+	u32 node;
+	u32 backlog; /* Transfers waiting. Read without the lock, by those that would overtake them.
+		      */
+	struct nicam_conn *conn; /* Made on first use. */
+};
+
+/* What is being sent on one lane. */
+struct nicam_queue {
+	struct nicam_conn *conn;
+	u8 lane;
+	struct nicam_slot *open; /* The frame that is being filled. */
+	u32 slots;
+	STAILQ_HEAD(, nicam_waiting) backlog;
+	TAILQ_ENTRY(nicam_queue) open_link, backlog_link;
+
+	/* The port's counts when this lane last sent, and was last hurried. */
+	u32 waits_seen, quiets_seen;
+	u64 hurried;
+};
+
+enum nicam_conn_state {
+	NICAM_CONN_IDLE,
+	NICAM_CONN_GREETING,
+	NICAM_CONN_COMMITTING,
+	NICAM_CONN_LIVE,
+};
+
+/* A peer in use. The port's lock guards all of it. */
+struct nicam_conn {
+	u32 index;
+	int error; /* Final. */
+
+	/* First contact, and what it settles. */
+	enum nicam_conn_state state;
+	struct nicam_path path;
+	u32 frame_size;
+	u32 index_there;
+	u32 tries;
+	u64 retry_at, waited;
+	TAILQ_ENTRY(nicam_conn) contact_link;
+
+	struct nicam_queue queues[NICAM_LANES];
+	u64 tickets; /* Those in use. */
+	u32 fetch_bytes;
+	u32 gets; /* Outstanding, all between the next two addresses. */
+	u64 gets_start, gets_end;
+
+	struct nicam_tx_peer tx; /* Where the transmit half runs in the library. */
+	bool queued_in_kernel; /* Frames may still be in a qdisc, which a short cut would overtake.
+				*/
+};
+
+/* All under the port's lock. These two return NULL or a negative errno when memory or room runs
+ * out. */
+struct nicam_conn *nicam_conn_get(struct nicam_port *port, u32 index);
+int nicam_peer_enter(struct nicam_port *port, const struct nicam_identity *identity);
+
+/* Returns the index of the peer with this key, or -1. */
+int nicam_peer_find(const struct nicam_port *port, u64 key, u32 hint);
+
+/* Fails for a peer that speaks another version. */
+int nicam_peer_check(struct nicam_port *port, const struct nicam_identity *identity, u32 index);
+
+/* Says why a peer is lost, and fails what waits to be sent to it. */
+void nicam_conn_fail(struct nicam_port *port, struct nicam_conn *conn, int error);
+
+#endif

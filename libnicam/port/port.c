@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <stdlib.h>
+#include <uapi/nicam_driver.h>
+
+#include "contact.h"
+#include "hosted.h"
+#include "port.h"
+
+void nicam_port_clear(struct nicam_port *port)
+{
+	port->socket.fd = -1;
+	port->board_fd = -1;
+	port->node.descriptor_socket = -1;
+	port->node.wake_socket = -1;
+	port->contact_deadline = NICAM_NEVER;
+	port->tx.deadline = NICAM_NEVER;
+	pthread_mutex_init(&port->lock, NULL);
+	TAILQ_INIT(&port->contacts);
+}
+
+int nicam_port_init(struct nicam_port *port)
+{
+	return nicam_settings_read(port) ?: nicam_socket_open(port) ?: nicam_node_open(port);
+}
+
+int nicam_port_size(struct nicam_port *port, u32 peers, u32 neighbours)
+{
+	port->contact_timeout = port->settings.timeout;
+	port->slot_count = nicam_min(NICAM_SLOTS_MAX, NICAM_SLOT_BYTES_MAX / port->frame_size);
+	port->peer_room = peers;
+	port->node.count = neighbours;
+	port->entries = calloc(peers, sizeof(*port->entries));
+	port->node.neighbours = calloc(neighbours, sizeof(*port->node.neighbours));
+	if (!port->entries || !port->node.neighbours)
+		return nicam_report(port, -ENOMEM, "no memory for %u peers", peers);
+	return 0;
+}
+
+int nicam_port_start(struct nicam_port *port)
+{
+	int error;
+
+	error = nicam_board_open(port);
+	if (error)
+		return error;
+	error = nicam_hosted_start(port) ?: nicam_outbox_start(port);
+	return error ? nicam_report(port, error, "no memory for the port") : 0;
+}
+
+void nicam_port_stop(struct nicam_port *port)
+{
+	if (port->board_open) {
+		if (port->hosted)
+			port->board->farewell(port);
+		port->board->close(port);
+		port->board_open = false;
+	}
+	for (u32 id = 0; id < NICAM_SEGMENTS; id++)
+		nicam_segment_drop(port, id);
+	nicam_outbox_stop(port);
+	nicam_hosted_stop(port);
+	for (u32 i = 0; i < port->peer_count; i++)
+		free(port->entries[i].conn);
+	free(port->entries);
+	nicam_node_close(port);
+	nicam_close(port->socket.fd);
+	pthread_mutex_destroy(&port->lock);
+}
+
+void nicam_port_fail(struct nicam_port *port, int error)
+{
+	if (!port->failure)
+		nicam_store(&port->failure, error);
+	port->events |= NICAM_EVENTS_ALL;
+}
+
+u64 nicam_port_deadline(struct nicam_port *port)
+{
+	return nicam_min(nicam_load(&port->tx.deadline), nicam_load(&port->contact_deadline));
+}
+
+bool nicam_port_has_work(struct nicam_port *port, u64 now)
+{
+	return port->board->has_news(port) || nicam_load(&port->outbox.backlog) ||
+	       nicam_port_deadline(port) <= now;
+}
+
+bool nicam_port_poll(struct nicam_port *port, u64 now)
+{
+	bool more = port->board->poll(port, now);
+
+	if (unlikely(port->contact_deadline <= now))
+		nicam_contact_run(port, now);
+	if (port->outbox.backlog)
+		nicam_outbox_pump(port);
+	if (port->tx.ready || port->tx.deadline <= now)
+		nicam_outbox_ring(port, now);
+	return more;
+}

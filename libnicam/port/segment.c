@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sysinfo.h>
+
+#include "parcel.h"
+#include "port.h"
+
+int nicam_segment_from_file(struct nicam_port *port, struct nicam_segment *segment)
+{
+	segment->fd = nicam_memory_file(segment->size);
+	if (segment->fd < 0)
+		return segment->fd;
+	segment->base = nicam_map(segment->fd, 0, segment->size);
+	return segment->base ? 0 : -errno;
+}
+
+/* A memory file of any size can be made, and would end in the OOM killer and not in an error. */
+static bool fits_machine(size_t size)
+{
+	struct sysinfo machine;
+
+	return sysinfo(&machine) || size / machine.mem_unit <= machine.totalram + machine.totalswap;
+}
+
+int nicam_segment_add(struct nicam_port *port, u32 id, size_t size)
+{
+	struct nicam_segment segment = { .id = id, .size = size, .fd = -1 };
+	int error = -ENOMEM;
+
+	segment.neighbours = calloc(port->node.count, sizeof(*segment.neighbours));
+	if (segment.neighbours && fits_machine(size))
+		error = port->board->segment_add(port, &segment);
+	if (error) {
+		nicam_unmap(segment.base, size);
+		nicam_close(segment.fd);
+		free(segment.neighbours);
+		return nicam_report(port, error, "cannot get %zu bytes from the %s board: %s", size,
+				    port->board->name, strerror(-error));
+	}
+	segment.neighbours[port->node.index] = segment.base;
+	nicam_lock(port);
+	port->segments[id] = segment;
+	nicam_unlock(port);
+	return 0;
+}
+
+static int map_neighbour(struct nicam_port *port, u32 giver, int fd, void *context)
+{
+	struct nicam_segment *segment = context;
+
+	segment->neighbours[giver] = nicam_map(fd, 0, segment->size);
+	if (segment->neighbours[giver])
+		return 0;
+	return nicam_report(port, -errno, "cannot map %zu bytes of rank %u: %m", segment->size,
+			    port->node.neighbours[giver].rank);
+}
+
+int nicam_segment_share(struct nicam_port *port, u32 id)
+{
+	struct nicam_segment *segment = &port->segments[id];
+	int error = nicam_parcel_swap(port, segment->fd, map_neighbour, segment);
+
+	close(segment->fd);
+	segment->fd = -1;
+	return error;
+}
+
+void nicam_segment_drop(struct nicam_port *port, u32 id)
+{
+	struct nicam_segment segment = port->segments[id];
+
+	if (!segment.base)
+		return;
+	nicam_lock(port);
+	port->segments[id].base = NULL;
+	nicam_unlock(port);
+
+	/* Closing the board lets go of all its segments at once, which is quicker. */
+	if (port->board_open && port->board->segment_drop)
+		port->board->segment_drop(port, &segment);
+	for (u32 i = 0; i < port->node.count; i++)
+		nicam_unmap(segment.neighbours[i], segment.size);
+	nicam_close(segment.fd);
+	free(segment.neighbours);
+}

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <stdlib.h>
+#include <string.h>
+
+#include "slot.h"
+
+/* A full window, and half as much again waiting behind it. */
+#define QUEUE_SLOTS (NICAM_WINDOW * 3 / 2)
+
+/* What a queue may have when few slots are left, so that stalled peers cannot take them all. */
+#define SCARCE_QUEUE_SLOTS 2
+
+/* Requests leave these for replies, which must always be able to move. */
+#define REPLY_SLOTS 32
+
+int nicam_outbox_start(struct nicam_port *port)
+{
+	struct nicam_outbox *outbox = &port->outbox;
+
+	TAILQ_INIT(&outbox->pending);
+	TAILQ_INIT(&outbox->open);
+	TAILQ_INIT(&outbox->backlogged);
+	outbox->slots = calloc(port->slot_count, sizeof(*outbox->slots));
+	if (!outbox->slots)
+		return -ENOMEM;
+	for (u32 i = port->slot_count; i-- > 0;) {
+		outbox->slots[i].data = port->slots + (size_t)i * port->frame_size;
+		outbox->slots[i].next_free = outbox->free_slots;
+		outbox->free_slots = &outbox->slots[i];
+	}
+	outbox->free_count = port->slot_count;
+	return 0;
+}
+
+static void free_fetches(struct nicam_fetch *fetch)
+{
+	while (fetch) {
+		struct nicam_fetch *next = fetch->next;
+
+		free(fetch);
+		fetch = next;
+	}
+}
+
+void nicam_outbox_stop(struct nicam_port *port)
+{
+	struct nicam_outbox *outbox = &port->outbox;
+	struct nicam_queue *queue;
+
+	if (!outbox->slots)
+		return;
+	TAILQ_FOREACH(queue, &outbox->backlogged, backlog_link) {
+		struct nicam_waiting *waiting;
+
+		while ((waiting = STAILQ_FIRST(&queue->backlog))) {
+			STAILQ_REMOVE_HEAD(&queue->backlog, link);
+			free(waiting);
+		}
+	}
+	for (u32 i = 0; i < port->slot_count; i++)
+		free_fetches(outbox->slots[i].fetches);
+	free_fetches(outbox->free_fetches);
+	free(outbox->slots);
+}
+
+static bool may_take_slot(const struct nicam_port *port, const struct nicam_queue *queue)
+{
+	u32 free_count = port->outbox.free_count;
+
+	if (free_count <= (queue->lane == NICAM_LANE_REPLY ? 0 : REPLY_SLOTS))
+		return false;
+	return queue->slots <
+	       (free_count > port->slot_count / 4 ? QUEUE_SLOTS : SCARCE_QUEUE_SLOTS);
+}
+
+struct nicam_slot *nicam_slot_open(struct nicam_port *port, struct nicam_queue *queue,
+				   struct nicam_pending *owner)
+{
+	struct nicam_outbox *outbox = &port->outbox;
+	struct nicam_slot *slot = outbox->free_slots;
+
+	if (!may_take_slot(port, queue))
+		return NULL;
+	outbox->free_slots = slot->next_free;
+	outbox->free_count--;
+	slot->length = sizeof(struct nicam_header);
+	slot->reply_length = 0;
+	slot->last_fetch = &slot->fetches;
+
+	slot->pending.queue = queue;
+	slot->pending.order = owner ? owner->order : outbox->issued;
+	if (owner)
+		TAILQ_INSERT_BEFORE(owner, &slot->pending, link);
+	else
+		TAILQ_INSERT_TAIL(&outbox->pending, &slot->pending, link);
+	queue->slots++;
+	queue->open = slot;
+	TAILQ_INSERT_TAIL(&outbox->open, queue, open_link);
+	return slot;
+}
+
+void nicam_slot_post(struct nicam_port *port, struct nicam_queue *queue, struct nicam_slot *slot,
+		     u16 flags)
+{
+	struct nicam_command command = { .peer = queue->conn->index,
+					 .lane = queue->lane,
+					 .flags = flags };
+
+	if (slot) {
+		command.slot = slot - port->outbox.slots;
+		command.length = slot->length;
+		command.flags |= NICAM_COMMAND_SEND;
+		if (slot->fetches)
+			command.flags |= NICAM_COMMAND_FETCH;
+		if (slot->pending.order <= port->outbox.hurried)
+			command.flags |= NICAM_COMMAND_HURRY;
+	}
+	port->outbox.unrung++;
+	port->board->post(port, queue->conn, &command);
+}
+
+void nicam_slot_close(struct nicam_port *port, struct nicam_queue *queue, u16 flags)
+{
+	struct nicam_slot *slot = queue->open;
+
+	if (!slot)
+		return;
+	queue->open = NULL;
+	TAILQ_REMOVE(&port->outbox.open, queue, open_link);
+	nicam_slot_post(port, queue, slot, flags);
+}
+
+static void finish_fetches(struct nicam_port *port, struct nicam_slot *slot, int status,
+			   const u8 *reply)
+{
+	struct nicam_conn *conn = slot->pending.queue->conn;
+
+	for (struct nicam_fetch *fetch = slot->fetches; fetch; fetch = fetch->next) {
+		if (!status) {
+			memcpy(fetch->to, reply, fetch->length);
+			reply += nicam_pad(fetch->length);
+		}
+		conn->tickets &= ~fetch->tickets;
+		conn->gets -= !fetch->tickets;
+		nicam_request_release(fetch->request, status);
+	}
+	conn->fetch_bytes -= slot->reply_length;
+	port->outbox.fetch_bytes -= slot->reply_length;
+	*slot->last_fetch = port->outbox.free_fetches;
+	port->outbox.free_fetches = slot->fetches;
+	slot->fetches = NULL;
+}
+
+void nicam_board_complete(struct nicam_port *port, u32 index, int status, const void *reply,
+			  u32 length)
+{
+	struct nicam_outbox *outbox = &port->outbox;
+	struct nicam_slot *slot = &outbox->slots[index];
+	struct nicam_queue *queue = slot->pending.queue;
+
+	if (!status && slot->fetches && length != slot->reply_length - sizeof(struct nicam_header))
+		status = -EPROTO;
+	if (unlikely(status))
+		nicam_conn_fail(port, queue->conn, status);
+	if (slot->fetches)
+		finish_fetches(port, slot, status, reply);
+
+	nicam_pending_remove(outbox, &slot->pending);
+	queue->slots--;
+	slot->next_free = outbox->free_slots;
+	outbox->free_slots = slot;
+	outbox->free_count++;
+	port->events |= NICAM_EVENT_SENT;
+	nicam_store(&port->activity, port->activity + 1);
+}

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* A slot's life: taken, filled, posted, completed. Under the port's lock. */
+#ifndef NICAM_SLOT_H
+#define NICAM_SLOT_H
+
+#include "port.h"
+
+/* Opens a frame whose place in the port's order is just before that of owner, or last. */
+struct nicam_slot *nicam_slot_open(struct nicam_port *port, struct nicam_queue *queue,
+				   struct nicam_pending *owner);
+
+/* Posts the queue's open frame, if it has one. */
+void nicam_slot_close(struct nicam_port *port, struct nicam_queue *queue, u16 flags);
+
+void nicam_slot_post(struct nicam_port *port, struct nicam_queue *queue, struct nicam_slot *slot,
+		     u16 flags);
+
+static inline void nicam_pending_settle(struct nicam_outbox *outbox)
+{
+	struct nicam_pending *oldest = TAILQ_FIRST(&outbox->pending);
+
+	nicam_release(&outbox->settled, oldest ? oldest->order - 1 : outbox->issued);
+}
+
+static inline void nicam_pending_remove(struct nicam_outbox *outbox, struct nicam_pending *pending)
+{
+	TAILQ_REMOVE(&outbox->pending, pending, link);
+	nicam_pending_settle(outbox);
+}
+
+/* Packs as much as there is room for. Returns 0 when all is in, or -EAGAIN or -ENOMEM. */
+int nicam_pack(struct nicam_port *port, struct nicam_queue *queue, struct nicam_transfer *transfer,
+	       struct nicam_pending *owner);
+
+#endif

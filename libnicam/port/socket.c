@@ -1,0 +1,243 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <netinet/in.h>
+#include <netinet/udp.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "port.h"
+
+/* Room for several peers' full windows. Without privilege the kernel caps it, at rmem_max. */
+#define BUFFER_BYTES (4 * 1024 * 1024)
+
+#define V4_HEADERS 28
+#define V6_HEADERS 48
+
+union address {
+	struct sockaddr any;
+	struct sockaddr_in v4;
+	struct sockaddr_in6 v6;
+};
+
+union control {
+	struct cmsghdr header;
+	u8 bytes[CMSG_SPACE(sizeof(struct in6_pktinfo)) + CMSG_SPACE(sizeof(int))];
+};
+
+u32 nicam_frame_size_for(u32 mtu, bool v4)
+{
+	u32 size = (mtu - (v4 ? V4_HEADERS : V6_HEADERS)) & ~7U;
+
+	return size > NICAM_FRAME_MAX ? NICAM_FRAME_MAX :
+	       size < NICAM_FRAME_MIN ? NICAM_FRAME_MIN :
+					size;
+}
+
+/* A dual-stack socket takes a plain IPv4 address too, and gets to the IPv4 code sooner. */
+static socklen_t to_address(union address *address, const struct nicam_endpoint *endpoint)
+{
+	if (nicam_endpoint_is_v4(endpoint)) {
+		address->v4 = (struct sockaddr_in){ .sin_family = AF_INET,
+						    .sin_port = endpoint->port,
+						    .sin_addr.s_addr = endpoint->ip[3] };
+		return sizeof(address->v4);
+	}
+	address->v6 = (struct sockaddr_in6){ .sin6_family = AF_INET6, .sin6_port = endpoint->port };
+	memcpy(&address->v6.sin6_addr, endpoint->ip, sizeof(endpoint->ip));
+	return sizeof(address->v6);
+}
+
+static void from_address(struct nicam_endpoint *endpoint, const union address *address)
+{
+	if (address->any.sa_family == AF_INET)
+		nicam_endpoint_set_v4(endpoint, address->v4.sin_addr.s_addr);
+	else
+		memcpy(endpoint->ip, &address->v6.sin6_addr, sizeof(endpoint->ip));
+	endpoint->port = address->v4.sin_port;
+}
+
+static int set_option(int fd, int level, int option, int value)
+{
+	return setsockopt(fd, level, option, &value, sizeof(value));
+}
+
+static int configure(const struct nicam_socket *socket)
+{
+	int fd = socket->fd;
+
+	if (set_option(fd, SOL_SOCKET, SO_RCVBUFFORCE, BUFFER_BYTES))
+		set_option(fd, SOL_SOCKET, SO_RCVBUF, BUFFER_BYTES);
+	if (set_option(fd, SOL_SOCKET, SO_SNDBUFFORCE, BUFFER_BYTES))
+		set_option(fd, SOL_SOCKET, SO_SNDBUF, BUFFER_BYTES);
+	set_option(fd, SOL_UDP, UDP_GRO, 1);
+
+	if (set_option(fd, SOL_IP, IP_MTU_DISCOVER, IP_PMTUDISC_DO))
+		return -1;
+	if (socket->family == AF_INET)
+		return set_option(fd, SOL_IP, IP_PKTINFO, 1);
+	return set_option(fd, SOL_IPV6, IPV6_V6ONLY, 0) ||
+	       set_option(fd, SOL_IPV6, IPV6_MTU_DISCOVER, IPV6_PMTUDISC_DO) ||
+	       set_option(fd, SOL_IPV6, IPV6_RECVPKTINFO, 1);
+}
+
+static int bind_in_range(struct nicam_port *port)
+{
+	u32 first = port->settings.first_port, count = port->settings.last_port - first + 1;
+	union address address = { .v6.sin6_family = port->socket.family };
+
+	/* Ranks start at different places, so that few of them collide. */
+	for (u32 i = 0; i < count; i++) {
+		address.v6.sin6_port = htons(first + (port->rank + i) % count);
+		if (!bind(port->socket.fd, &address.any, sizeof(address)))
+			return 0;
+		if (errno != EADDRINUSE)
+			return nicam_report(port, -errno, "cannot bind UDP port %u: %m",
+					    ntohs(address.v6.sin6_port));
+	}
+	return nicam_report(port, -EADDRINUSE,
+			    "no UDP port is free; NICAM_PORTS needs one for each rank of a node");
+}
+
+int nicam_socket_open(struct nicam_port *port)
+{
+	struct nicam_socket *own = &port->socket;
+	socklen_t length = sizeof(union address);
+	union address address = {};
+	int error;
+
+	own->family = AF_INET6;
+	own->fd = socket(AF_INET6, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	if (own->fd < 0 && errno == EAFNOSUPPORT) {
+		own->family = AF_INET;
+		own->fd = socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	}
+	if (own->fd < 0 || configure(own))
+		return nicam_report(port, -errno, "cannot open a UDP socket: %m");
+	error = bind_in_range(port);
+	if (error)
+		return error;
+	getsockname(own->fd, &address.any, &length);
+	return nicam_identity_make(port, address.v4.sin_port);
+}
+
+static void add_control(struct msghdr *message, int level, int type, const void *data, size_t size)
+{
+	struct cmsghdr *header = (void *)((u8 *)message->msg_control + message->msg_controllen);
+
+	header->cmsg_level = level;
+	header->cmsg_type = type;
+	header->cmsg_len = CMSG_LEN(size);
+	memcpy(CMSG_DATA(header), data, size);
+	message->msg_controllen += CMSG_SPACE(size);
+}
+
+/* The peer accepts one source address, whichever the routes would pick later. */
+static void add_source(struct msghdr *message, const struct nicam_path *path)
+{
+	if (nicam_endpoint_is_v4(&path->remote)) {
+		struct in_pktinfo source = { .ipi_spec_dst.s_addr = path->local.ip[3] };
+
+		add_control(message, SOL_IP, IP_PKTINFO, &source, sizeof(source));
+	} else {
+		struct in6_pktinfo source = {};
+
+		memcpy(&source.ipi6_addr, path->local.ip, sizeof(path->local.ip));
+		add_control(message, SOL_IPV6, IPV6_PKTINFO, &source, sizeof(source));
+	}
+}
+
+static int send_datagram(const struct nicam_socket *socket, const struct nicam_path *path,
+			 struct iovec *frames, u32 count)
+{
+	u16 frame_size = frames[0].iov_len;
+	union control control = {};
+	union address address;
+	struct msghdr message = {
+		.msg_name = &address,
+		.msg_namelen = to_address(&address, &path->remote),
+		.msg_iov = frames,
+		.msg_iovlen = count,
+		.msg_control = &control,
+	};
+
+	add_source(&message, path);
+	if (count > 1)
+		add_control(&message, SOL_UDP, UDP_SEGMENT, &frame_size, sizeof(frame_size));
+	/* The C library's wrapper is a cancellation point, and the port's lock is held. */
+	return syscall(SYS_sendmsg, socket->fd, &message, 0) < 0 ? -errno : 0;
+}
+
+void nicam_socket_send(const struct nicam_socket *socket, struct nicam_path *path,
+		       struct iovec *frames, u32 count)
+{
+	/* EIO: the route has IPsec, or a device that cannot take over the checksum. */
+	if (count > 1 && !path->unsegmented) {
+		if (send_datagram(socket, path, frames, count) != -EIO)
+			return;
+		path->unsegmented = true;
+	}
+	for (u32 i = 0; i < count; i++)
+		send_datagram(socket, path, &frames[i], 1);
+}
+
+static void read_control(struct nicam_datagram *datagram, const struct cmsghdr *header)
+{
+	const void *data = CMSG_DATA(header);
+
+	if (header->cmsg_level == SOL_UDP && header->cmsg_type == UDP_GRO) {
+		datagram->frame_size = *(const int *)data;
+	} else if (header->cmsg_level == SOL_IP && header->cmsg_type == IP_PKTINFO) {
+		const struct in_pktinfo *info = data;
+
+		nicam_endpoint_set_v4(&datagram->path.local, info->ipi_addr.s_addr);
+		datagram->ifindex = info->ipi_ifindex;
+	} else if (header->cmsg_level == SOL_IPV6 && header->cmsg_type == IPV6_PKTINFO) {
+		const struct in6_pktinfo *info = data;
+
+		memcpy(datagram->path.local.ip, &info->ipi6_addr, sizeof(info->ipi6_addr));
+		datagram->ifindex = info->ipi6_ifindex;
+	}
+}
+
+bool nicam_socket_receive(const struct nicam_socket *socket, struct nicam_datagram *datagram)
+{
+	struct iovec buffer = { datagram->bytes, NICAM_DATAGRAM_MAX };
+	union control control;
+	union address address;
+	struct msghdr message = {
+		.msg_name = &address,
+		.msg_namelen = sizeof(address),
+		.msg_iov = &buffer,
+		.msg_iovlen = 1,
+		.msg_control = &control,
+		.msg_controllen = sizeof(control),
+	};
+	long length = syscall(SYS_recvmsg, socket->fd, &message, 0);
+
+	if (length < 0)
+		return false;
+	datagram->length = length;
+	datagram->frame_size = length;
+	from_address(&datagram->path.remote, &address);
+	for (struct cmsghdr *header = CMSG_FIRSTHDR(&message); header;
+	     header = CMSG_NXTHDR(&message, header))
+		read_control(datagram, header);
+	return true;
+}
+
+u32 nicam_socket_route_size(const struct nicam_socket *own, const struct nicam_endpoint *to)
+{
+	bool v4 = nicam_endpoint_is_v4(to);
+	int fd = socket(v4 ? AF_INET : own->family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	socklen_t size = sizeof(int);
+	union address address;
+	int mtu = 0;
+
+	/* Out of descriptors, the route is unknown but may well exist. */
+	if (fd < 0)
+		return NICAM_FRAME_MIN;
+	if (!connect(fd, &address.any, to_address(&address, to)))
+		getsockopt(fd, v4 ? SOL_IP : SOL_IPV6, v4 ? IP_MTU : IPV6_MTU, &mtu, &size);
+	close(fd);
+	return mtu ? nicam_frame_size_for(mtu, v4) : 0;
+}

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* A port's one UDP socket. */
+#ifndef NICAM_SOCKET_H
+#define NICAM_SOCKET_H
+
+#include <sys/uio.h>
+
+#include "firmware/wire.h"
+
+struct nicam_socket {
+	int fd;
+	int family; /* AF_INET6 serves IPv4 too. */
+};
+
+struct nicam_path {
+	struct nicam_endpoint remote;
+	struct nicam_endpoint local; /* If its ip is all zeros, the kernel chooses. */
+	bool unsegmented; /* The route has refused UDP segmentation. */
+};
+
+#define NICAM_DATAGRAM_MAX 65536
+
+/* One frame, or several that the kernel has kept together. */
+struct nicam_datagram {
+	struct nicam_path path;
+	u32 ifindex;
+	u32 length;
+	u32 frame_size;
+	u8 bytes[NICAM_DATAGRAM_MAX + NICAM_FRAME_MAX] __attribute__((aligned(64)));
+};
+
+/* Binds the socket and names the port. */
+int nicam_socket_open(struct nicam_port *port);
+
+/* Sends frames as nicam_board_transmit() describes. An error is a loss. */
+void nicam_socket_send(const struct nicam_socket *socket, struct nicam_path *path,
+		       struct iovec *frames, u32 count);
+
+/* False if nothing is waiting. */
+bool nicam_socket_receive(const struct nicam_socket *socket, struct nicam_datagram *datagram);
+
+/* The largest frame that this node's route to an address takes, or 0 if there is no route. */
+u32 nicam_socket_route_size(const struct nicam_socket *socket, const struct nicam_endpoint *to);
+
+u32 nicam_frame_size_for(u32 mtu, bool v4);
+
+#endif

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <sys/mman.h>
+
+#include "system.h"
+
+int nicam_memory_file(size_t size)
+{
+	int fd = memfd_create("nicam", MFD_CLOEXEC);
+	int error;
+
+	if (fd >= 0 && !ftruncate(fd, (off_t)size))
+		return fd;
+	error = -errno;
+	nicam_close(fd);
+	return error;
+}
+
+void *nicam_map(int fd, off_t offset, size_t size)
+{
+	void *base = mmap(NULL, size, PROT_READ | PROT_WRITE,
+			  fd < 0 ? MAP_PRIVATE | MAP_ANONYMOUS : MAP_SHARED, fd, offset);
+
+	if (base == MAP_FAILED)
+		return NULL;
+	madvise(base, size, MADV_DONTFORK);
+	return base;
+}
+
+void nicam_unmap(void *base, size_t size)
+{
+	if (base)
+		munmap(base, size);
+}
+
+void nicam_close(int fd)
+{
+	if (fd >= 0)
+		close(fd);
+}

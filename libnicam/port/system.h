@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* Time, mappings and descriptors, in the forms that the library uses. */
+#ifndef NICAM_SYSTEM_H
+#define NICAM_SYSTEM_H
+
+#include <errno.h>
+#include <nicam_board.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define container_of(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
+#define likely(condition) __builtin_expect(!!(condition), 1)
+#define unlikely(condition) __builtin_expect(!!(condition), 0)
+
+#define NICAM_MICROSECOND 1000ULL
+#define NICAM_MILLISECOND 1000000ULL
+#define NICAM_SECOND 1000000000ULL
+
+static inline u64 nicam_min(u64 a, u64 b)
+{
+	return a < b ? a : b;
+}
+
+static inline u64 nicam_max(u64 a, u64 b)
+{
+	return a > b ? a : b;
+}
+
+static inline u64 nicam_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NICAM_SECOND + now.tv_nsec;
+}
+
+static inline struct timespec nicam_timespec(u64 time)
+{
+	return (struct timespec){ .tv_sec = time / NICAM_SECOND, .tv_nsec = time % NICAM_SECOND };
+}
+
+static inline void nicam_fence_all(void)
+{
+	__atomic_thread_fence(__ATOMIC_SEQ_CST);
+}
+
+/* Returns a descriptor or a negative errno. The pages are taken as they are touched. */
+int nicam_memory_file(size_t size);
+
+/* Maps a file, or private zeroed pages if fd is -1. No child inherits it. NULL and errno on
+ * failure. */
+void *nicam_map(int fd, off_t offset, size_t size);
+
+/* Both accept the value that means none. */
+void nicam_unmap(void *base, size_t size);
+void nicam_close(int fd);
+
+#endif

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* An operation on its way out of the library, and the request that tracks it. */
+#ifndef NICAM_TRANSFER_H
+#define NICAM_TRANSFER_H
+
+#include <nicam.h>
+#include <sys/queue.h>
+
+#include "firmware/wire.h"
+
+/* Something that nicam_quiet() waits for. The port lists them in rising order. */
+struct nicam_pending {
+	TAILQ_ENTRY(nicam_pending) link;
+	u64 order;
+	struct nicam_queue *queue;
+};
+
+struct nicam_transfer {
+	u8 code; /* NICAM_OP_*. END only tests that the peer is alive. */
+	u8 detail; /* As in struct nicam_op. */
+	bool borrowed; /* The source does not outlive the call, so a backlog must copy it. */
+	u32 token;
+	u64 address;
+	union {
+		struct {
+			const u8 *from;
+			size_t length;
+		};
+		u64 operands[2]; /* ATOMIC */
+	};
+	void *to; /* For a result. */
+	size_t done; /* Bytes dealt with so far. */
+	struct nicam_request *request; /* May be NULL. */
+};
+
+/* A request has one count for each part under way. The port's lock guards them. */
+static inline void nicam_request_hold(struct nicam_request *request)
+{
+	if (request)
+		nicam_store(&request->pending, request->pending + 1);
+}
+
+/* The request may be gone as soon as its last count is. */
+static inline void nicam_request_release(struct nicam_request *request, int status)
+{
+	if (!request)
+		return;
+	if (status && !request->status)
+		request->status = status;
+	nicam_release(&request->pending, request->pending - 1);
+}
+
+/* The next fragment of a message. */
+static inline struct nicam_op nicam_transfer_fragment(const struct nicam_transfer *transfer,
+						      u32 room)
+{
+	size_t left = transfer->length - transfer->done;
+
+	return (struct nicam_op){ .code = NICAM_OP_MESSAGE,
+				  .detail = transfer->detail,
+				  .length = left < room ? left : room,
+				  .token = transfer->token,
+				  .offset = transfer->done,
+				  .total = transfer->length };
+}
+
+static inline u32 nicam_transfer_width(const struct nicam_transfer *transfer)
+{
+	return transfer->detail & NICAM_ATOMIC_NARROW ? sizeof(u32) : sizeof(u64);
+}
+
+#endif
