@@ -19,6 +19,9 @@
 
 #include "firmware/wire.h"
 
+/* The harness defines each fixture's functions without a prototype. */
+#pragma GCC diagnostic ignored "-Wmissing-prototypes"
+
 #define LOOPBACK4 "::ffff:127.0.0.1"
 #define LOOPBACK6 "::1"
 #define PATIENCE_MS 20000
