@@ -61,7 +61,7 @@ $(LIBRARY): $(LIBRARY).$(VERSION)
 	ln -sf $(<F) $@
 
 # The verifier allows eight nested calls, so only what is marked NICAM_VERIFIED may stay a call.
-TRIPLET = $(shell $(CC) -dumpmachine)
+TRIPLET = $(subst -unknown-,-,$(subst -pc-,-,$(shell $(CC) -dumpmachine)))
 BPF_CFLAGS = --target=bpf -mcpu=v3 -std=gnu11 -O2 -g -ffreestanding -fno-strict-aliasing \
 	$(WARNINGS) -Iinclude -Ifirmware/bpf -idirafter /usr/include/$(TRIPLET) \
 	$(if $(filter x86_64-%,$(TRIPLET)),-DNICAM_STORES_IN_ORDER)

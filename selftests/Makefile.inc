@@ -1,0 +1,35 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+TARGETS ?= sim launcher boards network tools vm
+KSELFTEST := $(B)/kselftest/kselftest.h
+
+emit = $(foreach target,$(TARGETS),$(shell MAKEFLAGS= $(MAKE) -s -C selftests/$(target) B=$(B) emit_$(1)))
+
+# Debian ships kselftest's harness only with the kernel's source.
+$(KSELFTEST):
+	@mkdir -p $(@D)
+	tar -xmf $(KERNEL_TARBALL) -C $(@D) --strip-components=4 --wildcards --no-wildcards-match-slash \
+		$(foreach file,kselftest.h kselftest_harness.h kselftest/ktap_helpers.sh,'*/tools/testing/selftests/$(file)')
+
+$(call objects,selftests/*/*.c): | $(KSELFTEST)
+
+$(B)/selftests/%: $(B)/obj/selftests/%.o
+	@mkdir -p $(@D)
+	$(LINK) -pthread
+
+$(B)/selftests/boards/suite: $(call objects,selftests/boards/*.c) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK) $(call WITH_NICAM,../..)
+
+include selftests/sim/Makefile.inc
+
+build-tests: all $(KSELFTEST)
+	@$(MAKE) -s $(call emit,files) all
+
+test: build-tests ## Run every suite, or those in TARGETS: sim launcher boards network tools vm
+	@MAKEFLAGS= NICAM_BUILD=$(abspath $(B)) KSELFTEST_DIR=$(abspath $(B))/kselftest \
+		selftests/run $(call emit,tests)
+
+test-vm: ## Run the driver's tests and the boards' suite on Debian's kernels, in QEMU
+	@$(MAKE) --no-print-directory test TARGETS=vm
+
+.PHONY: build-tests test test-vm

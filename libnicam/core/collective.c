@@ -273,15 +273,15 @@ static int start(struct nicam_team *team, const struct nicam_collective *plan, b
 	return 0;
 }
 
-static int run(struct nicam_team *team, struct nicam_collective *plan)
+static int run(struct nicam_team *team, struct nicam_collective plan)
 {
 	struct nicam_request request;
 	int error;
 
-	plan->request = &request;
-	error = nicam_issue_finish(&team->core->port, &request, start(team, plan, false));
+	plan.request = &request;
+	error = nicam_issue_finish(&team->core->port, &request, start(team, &plan, false));
 	/* Messages that the barrier has waited for are in the rings, and their handlers are due. */
-	if (!error && plan->after)
+	if (!error && plan.after)
 		nicam_mail_drain(team->core);
 	return error;
 }
@@ -298,7 +298,7 @@ static int start_barrier(struct nicam_team *team, bool quiet, struct nicam_reque
 
 int nicam_barrier(struct nicam_team *team)
 {
-	return run(team, &(struct nicam_collective){ .after = true });
+	return run(team, (struct nicam_collective){ .after = true });
 }
 
 int nicam_barrier_start(struct nicam_team *team, struct nicam_request *request)
@@ -308,7 +308,7 @@ int nicam_barrier_start(struct nicam_team *team, struct nicam_request *request)
 
 int nicam_sync(struct nicam_team *team)
 {
-	return run(team, &(struct nicam_collective){});
+	return run(team, (struct nicam_collective){});
 }
 
 int nicam_sync_start(struct nicam_team *team, struct nicam_request *request)
@@ -328,7 +328,7 @@ int nicam_team_agree(struct nicam_team *team, const char *call, u64 value, int s
 	int error;
 
 	memcpy(plan.operand.words, most, sizeof(most));
-	error = run(team, &plan);
+	error = run(team, plan);
 	if (error || status)
 		return error ?: status;
 	if (most[2])

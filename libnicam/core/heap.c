@@ -140,10 +140,10 @@ int nicam_alloc(struct nicam_port *port, size_t size, struct nicam_mem *mem)
 	struct nicam_block *spare = malloc(sizeof(*spare)), *fresh = malloc(sizeof(*fresh)), *block;
 	struct nicam_core *core = nicam_core_of(port);
 	size_t step = growth(&core->heap);
-	int error = spare && fresh ? check_size(port, size) : -ENOMEM;
+	int status = spare && fresh ? check_size(port, size) : -ENOMEM, error;
 
 	*mem = (struct nicam_mem){ .address = NICAM_NOWHERE };
-	error = nicam_team_agree(nicam_world(port), "nicam_alloc", size, error);
+	error = nicam_team_agree(nicam_world(port), "nicam_alloc", size, status) ?: status;
 	block = error ? NULL : find_free(&core->heap, size);
 	if (!error && !block) {
 		/* A large allocation has a segment to itself, which goes back when it is freed. */

@@ -78,7 +78,7 @@ static int by_node_then_rank(const void *a, const void *b, void *context)
 static int number_nodes(struct nicam_port *port, struct card *cards)
 {
 	struct nicam_entry *entries = port->entries;
-	u32 *order = malloc(port->size * sizeof(*order));
+	u32 *order = calloc(port->size + 1, sizeof(*order));
 
 	if (!order)
 		return nicam_report(port, -ENOMEM, "no memory for %u ranks", port->size);

@@ -23,6 +23,7 @@ struct nicam_entry {
 struct nicam_queue {
 	struct nicam_conn *conn;
 	u8 lane;
+	bool starved; /* It has found no slot since it last took one. */
 	struct nicam_slot *open; /* The frame that is being filled. */
 	u32 slots;
 	STAILQ_HEAD(, nicam_waiting) backlog;

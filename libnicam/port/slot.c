@@ -79,8 +79,14 @@ struct nicam_slot *nicam_slot_open(struct nicam_port *port, struct nicam_queue *
 	struct nicam_outbox *outbox = &port->outbox;
 	struct nicam_slot *slot = outbox->free_slots;
 
-	if (!may_take_slot(port, queue))
+	if (!may_take_slot(port, queue)) {
+		/* Too few frames may be out for the window to ask for an acknowledgement. */
+		if (queue->slots && queue->slots < QUEUE_SLOTS && !queue->starved)
+			nicam_slot_post(port, queue, NULL, NICAM_COMMAND_HURRY);
+		queue->starved = true;
 		return NULL;
+	}
+	queue->starved = false;
 	outbox->free_slots = slot->next_free;
 	outbox->free_count--;
 	slot->length = sizeof(struct nicam_header);

@@ -350,7 +350,7 @@ static int publish_mapping(const struct plan *plan)
 		if (length > VALUE_MAX - 64)
 			return 0;
 	}
-	strcpy(mapping + length, ")");
+	memcpy(mapping + length, ")", sizeof(")"));
 	return kvs_put("PMI_process_mapping", mapping) ?: kvs_commit();
 }
 

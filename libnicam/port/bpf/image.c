@@ -50,7 +50,9 @@ int nicam_image_check_ipsec(struct nicam_reason *reason)
 	struct {
 		struct nlmsghdr header;
 		u32 flags;
-	} request = { .header = { sizeof(request), XFRM_MSG_GETSPDINFO, NLM_F_REQUEST } };
+	} request = { .header = { .nlmsg_len = sizeof(request),
+				  .nlmsg_type = XFRM_MSG_GETSPDINFO,
+				  .nlmsg_flags = NLM_F_REQUEST } };
 	struct {
 		struct nlmsghdr header;
 		u32 flags;

@@ -24,7 +24,7 @@
 	X(libbpf_set_print)
 
 struct nicam_libbpf {
-#define NICAM_LIBBPF_FIELD(name) typeof(name) *name;
+#define NICAM_LIBBPF_FIELD(name) typeof(&name) name;
 	NICAM_LIBBPF_CALLS(NICAM_LIBBPF_FIELD)
 #undef NICAM_LIBBPF_FIELD
 };

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* What the peers' benchmarks share: PROGRAM OP BYTES OVERLAP_US ITERATIONS prints one JSON line. */
+#ifndef NICAM_BENCH_PEER_H
+#define NICAM_BENCH_PEER_H
+
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "tools/samples.h"
+
+struct peer_run {
+	int rank, size;
+	size_t bytes, iterations;
+	double overlap_us;
+};
+
+struct peer_op {
+	const char *name;
+	/* Called on every rank for every round. Returns the time that counts, on rank 0. */
+	double (*time)(const struct peer_run *run);
+};
+
+static inline const struct peer_op *peer_parse(struct peer_run *run, const struct peer_op *ops,
+					       int argc, char **argv)
+{
+	if (argc != 5)
+		errx(2, "usage: %s OP BYTES OVERLAP_US ITERATIONS", argv[0]);
+	run->bytes = strtoul(argv[2], NULL, 10);
+	run->overlap_us = strtod(argv[3], NULL);
+	run->iterations = strtoul(argv[4], NULL, 10);
+	for (; ops->name; ops++) {
+		if (!strcmp(ops->name, argv[1]))
+			return ops;
+	}
+	errx(2, "there is no operation %s", argv[1]);
+}
+
+static inline void peer_measure(const struct peer_run *run, const struct peer_op *op)
+{
+	struct samples samples;
+	struct summary summary;
+
+	samples_start(&samples, run->iterations);
+	for (size_t round = 0; round < samples_rounds(run->iterations); round++)
+		samples_add(&samples, op->time(run));
+	summary = samples_finish(&samples);
+	if (run->rank)
+		return;
+	printf("{\"op\": \"%s\", ", op->name);
+	samples_print_json(&summary);
+	fflush(stdout);
+}
+
+#endif

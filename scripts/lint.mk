@@ -1,0 +1,41 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+SOURCE_DIRS := bench driver examples firmware include libnicam selftests tools
+C_FILES = $(shell find $(SOURCE_DIRS) -name '*.[ch]')
+SCRIPTS = $(shell grep -rlE '^\#(!/bin/(ba)?sh|!/usr/bin/env bash| shellcheck shell=)' $(SOURCE_DIRS) scripts .ci)
+
+PRODUCT_SOURCES := $(wildcard firmware/*.c libnicam/*/*.c libnicam/*/*/*.c tools/*.c tools/*/*.c examples/*.c)
+TEST_SOURCES := $(wildcard selftests/*/*.c)
+TIDY := clang-tidy-19 --quiet
+
+lint: lint-format lint-shell lint-tidy lint-compilers lint-sparse lint-driver ## Run the linters and the type checks
+
+format: ## Format the C sources
+	clang-format-19 -i $(C_FILES)
+
+lint-format:
+	@clang-format-19 --dry-run -Werror $(C_FILES)
+
+lint-shell:
+	@shellcheck $(SCRIPTS)
+
+lint-tidy: $(addprefix tidy/,$(PRODUCT_SOURCES) $(TEST_SOURCES) $(wildcard bench/*.c) firmware/bpf/image.c)
+
+tidy/%: | $(KSELFTEST)
+	@$(TIDY) $* -- $(NICAM_CPPFLAGS) $(TIDY_FLAGS) 2>&1 | { ! grep -v 'warnings* generated'; }
+
+tidy/bench/%: TIDY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags ompi-c))
+tidy/firmware/bpf/%: NICAM_CPPFLAGS = $(BPF_CFLAGS)
+
+lint-compilers:
+	@for cc in gcc clang-19; do \
+		$(MAKE) -s B=$(B)/lint/$$cc CC=$$cc LTO= CFLAGS='-O2 -Werror' BPF_WERROR=-Werror all || exit; \
+	done
+
+# The C library does not mark byte orders, so only the driver is checked for them.
+lint-sparse:
+	@for file in $(PRODUCT_SOURCES); do \
+		sparse -Wsparse-error -Wno-bitwise $(NICAM_CPPFLAGS) -gcc-base-dir $$(gcc -print-file-name=) \
+			-multiarch-dir $(TRIPLET) $$file || exit; \
+	done
+
+.PHONY: lint format lint-format lint-shell lint-tidy lint-compilers lint-sparse

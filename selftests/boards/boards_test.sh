@@ -1,0 +1,97 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#
+# boards_test.sh [BOARD...]: the one suite, on each board and on all of them mixed.
+# shellcheck disable=SC2317 # tests are called by name
+
+# shellcheck source=/dev/null
+. "$(dirname "$0")/../lib/jobs.sh"
+hosts_enter "$0" "$@"
+(($#)) || set -- thread bpf
+BOARD_REPORT=$(nicam_info)
+export BOARD_REPORT
+
+# Some ranks share a node and one is alone, so every case meets both memory and the network.
+across_nodes() {
+	use_boards "$1"
+	hosts_up 3
+	job 5 "$SUITE"
+}
+
+on_one_node() {
+	use_boards "$1"
+	hosts_up 1
+	job 3 "$SUITE"
+}
+
+over_ipv6() {
+	use_boards "$1"
+	hosts_up 2 ipv6
+	job 3 "$SUITE"
+}
+
+# Without offloads, the bridge sees and drops single frames, and receivers check real checksums.
+lose_frames() {
+	hosts_up "$1"
+	hosts_offload off
+	hosts_loss 5
+}
+
+with_loss() {
+	use_boards "${@:2}"
+	lose_frames 3
+	job "$1" "$SUITE"
+	(($(hosts_dropped) > 100))
+}
+
+stopped_target() {
+	use_boards "$1"
+	lose_frames 2
+	job 2 "$SUITE" a_stopped_rank_serves_puts_gets_and_atomics
+}
+
+stopped_first() {
+	use_boards "$1"
+	lose_frames 8
+	job 8 "$SUITE" a_barrier_completes_although_its_first_rank_is_stopped
+	(($(hosts_dropped) > 20))
+}
+
+tools_name_the_board() {
+	use_boards "$1"
+	hosts_up 2
+	job 2 nicam_pingpong --iterations 50 --size 8,3000 --json >lines
+	job 2 nicam_pingpong --iterations 20 --busy-target --json >>lines
+	job 2 nicam_barrier --iterations 50 --overlap 20 --json >>lines
+	jq -se --arg board "$1" \
+		'length == 12 and all(.board == $board and .median_us > 0 and .p99_us >= .median_us)' lines
+	job 3 "$NICAM_BUILD/examples/jacobi" 50 20 >result
+	grep "board $1:" result
+	grep 'equal to the serial result' result
+}
+
+tap_start
+for board; do
+	tap_try across_nodes "$board"
+	status=$?
+	for name in $("$SUITE" --list); do
+		if grep -qx "passed $name" "$TAP_LOG"; then
+			ktap_test_pass "$board: $name"
+		else
+			tap_report "$board: $name" $((status ? status : 1))
+		fi
+	done
+	tap_report "$board: did_the_work_and_closed" $status
+	tap_test "$board: suite_passes_on_one_node" on_one_node "$board"
+	tap_test "$board: suite_passes_over_ipv6" over_ipv6 "$board"
+	tap_test "$board: suite_passes_with_5_percent_loss" with_loss 3 "$board"
+	tap_test "$board: tools_run_and_name_it" tools_name_the_board "$board"
+	[[ $board == thread ]] && continue
+	tap_test "$board: stopped_rank_serves_puts_gets_and_atomics" stopped_target "$board"
+	tap_test "$board: barrier_completes_although_its_first_rank_is_stopped" stopped_first "$board"
+done
+# Five ranks give the nodes different leaders, and neighbours on different boards.
+mixed=("${@/thread/}" thread)
+# shellcheck disable=SC2048,SC2086 # the empty word must go
+tap_test "mixed_boards_pass_with_5_percent_loss" with_loss 5 ${mixed[*]}
+tap_finish

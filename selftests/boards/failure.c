@@ -1,0 +1,95 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Cases that end their job. The script checks how. */
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "suite.h"
+
+CASE(the_last_rank_is_killed, ALONE)
+{
+	if (rank == size - 1)
+		raise(SIGKILL);
+}
+
+CASE(the_last_rank_exits_without_finalizing, ALONE)
+{
+	if (rank == size - 1)
+		exit(EXIT_SUCCESS);
+}
+
+CASE(the_last_rank_aborts, ALONE)
+{
+	if (rank == size - 1)
+		nicam_abort(port, 42);
+}
+
+static void ignore(struct nicam_message *message, void *context)
+{
+}
+
+/* Takes this rank's node off the network for good. */
+static void vanish(void)
+{
+	execlp("sh", "sh", "-c", "ip link set eth0 down && exec sleep 60", NULL);
+}
+
+static void vanish_in_handler(struct nicam_message *message, void *context)
+{
+	vanish();
+}
+
+static void expect_timeout(int result)
+{
+	EQUAL(result, -ETIMEDOUT);
+	EQUAL(nicam_barrier(world), -ETIMEDOUT);
+	EQUAL(nicam_finalize(port), -ETIMEDOUT);
+	exit(42);
+}
+
+CASE(a_get_meets_a_silent_node, ALONE)
+{
+	struct nicam_mem mem = suite_alloc(1);
+	int result;
+
+	if (rank)
+		vanish();
+	while (!(result = nicam_get(port, next, mem.base, nicam_at(&mem, 0), 1)))
+		;
+	expect_timeout(result);
+}
+
+CASE(a_barrier_meets_a_silent_node, ALONE)
+{
+	if (rank)
+		vanish();
+	expect_timeout(nicam_barrier(world));
+}
+
+CASE(a_call_meets_a_silent_node, ALONE)
+{
+	int handler = suite_handler(vanish_in_handler, NULL, 0);
+
+	if (!rank)
+		expect_timeout(nicam_call(port, next, handler, NULL, 0, NULL, 0));
+}
+
+/* The sleep is the situation under test: it is longer than the script's NICAM_TIMEOUT. */
+CASE(a_slow_rank_is_not_taken_for_dead, ALONE)
+{
+	int handler = suite_handler(ignore, NULL, 0);
+	char *flood = suite_buffer(1000000);
+
+	if (!rank)
+		sleep(3);
+	else if (rank == 1)
+		OK(nicam_call(port, 0, handler, NULL, 0, NULL, 0));
+	else if (rank == 2)
+		OK(nicam_send(port, 0, handler, flood, 1000000));
+}
+
+CASE(a_call_to_a_handler_that_is_never_set_fails, ALONE)
+{
+	if (!rank)
+		EQUAL(nicam_call(port, next, suite_unused_handler(), "", 1, NULL, 0), -ENOENT);
+}

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* What the kernel boards do for a rank that is not running at all. */
+#include <glob.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "suite.h"
+
+static const pid_t *gather_pids(void)
+{
+	struct nicam_mem mem = suite_alloc(size * sizeof(pid_t));
+	pid_t own = getpid();
+
+	for (int target = 0; target < size; target++)
+		OK(nicam_put(port, target, nicam_at(&mem, rank * sizeof(own)), &own, sizeof(own)));
+	OK(nicam_barrier(world));
+	return mem.base;
+}
+
+/* Every thread, the progress thread included. */
+static bool is_stopped(pid_t pid)
+{
+	bool stopped = true;
+	char text[256];
+	glob_t threads;
+
+	snprintf(text, sizeof(text), "/proc/%d/task/*/stat", pid);
+	OK(glob(text, 0, NULL, &threads));
+	for (size_t i = 0; i < threads.gl_pathc; i++) {
+		FILE *file = fopen(threads.gl_pathv[i], "re");
+
+		CHECK(file && fgets(text, sizeof(text), file));
+		fclose(file);
+		stopped = stopped && strstr(text, ") T ");
+	}
+	globfree(&threads);
+	return stopped;
+}
+
+CASE(a_stopped_rank_serves_puts_gets_and_atomics, ALONE)
+{
+	struct nicam_mem mem = suite_alloc(1500000), word = suite_alloc(sizeof(uint64_t));
+	char *source = suite_buffer(mem.size), *fetched = suite_buffer(mem.size);
+	const pid_t *pids = gather_pids();
+	int target = size - 1;
+	uint64_t old;
+
+	if (rank == target) {
+		raise(SIGSTOP);
+		CHECK(suite_matches(mem.base, mem.size, 1));
+		EQUAL(*(uint64_t *)word.base, 100);
+	} else if (!rank) {
+		EVENTUALLY(is_stopped(pids[target]));
+		suite_fill(source, mem.size, 1);
+		OK(nicam_put(port, target, nicam_at(&mem, 0), source, mem.size));
+		OK(nicam_quiet(port));
+		OK(nicam_get(port, target, fetched, nicam_at(&mem, 0), mem.size));
+		CHECK(suite_matches(fetched, mem.size, 1));
+		for (int i = 0; i < 100; i++) {
+			OK(nicam_atomic64(port, target, nicam_at(&word, 0), NICAM_ATOMIC_ADD, 1,
+					  &old));
+			EQUAL(old, i);
+		}
+		CHECK(is_stopped(pids[target]));
+		OK(kill(pids[target], SIGCONT));
+	}
+}
+
+CASE(a_barrier_completes_although_its_first_rank_is_stopped, ALONE)
+{
+	struct nicam_mem through = suite_alloc(sizeof(uint64_t));
+	const pid_t *pids = gather_pids();
+
+	for (int round = 0; round < 6 * size; round++) {
+		int first = round % size, waker = (first + 1) % size;
+		struct nicam_request request;
+
+		OK(nicam_barrier(world));
+		if (rank == first) {
+			OK(nicam_barrier_start(world, &request));
+			raise(SIGSTOP);
+			OK(nicam_wait(port, &request));
+			continue;
+		}
+		EVENTUALLY(is_stopped(pids[first]));
+		OK(nicam_barrier(world));
+		OK(nicam_atomic64(port, waker, nicam_at(&through, 0), NICAM_ATOMIC_ADD, 1, NULL));
+		if (rank == waker) {
+			OK(nicam_wait_until(port, through.base, NICAM_EQ,
+					    (uint64_t)(round / size + 1) * (size - 1)));
+			CHECK(is_stopped(pids[first]));
+			OK(kill(pids[first], SIGCONT));
+		}
+	}
+}

@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# shellcheck shell=bash
+#
+# For scripts that run nicam jobs on the hosts of hosts.sh. Call hosts_enter next.
+
+LIB=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+export LC_ALL=C PATH=$NICAM_BUILD/bin:$PATH SUITE=$NICAM_BUILD/selftests/boards/suite
+unset NICAM_BOARD NICAM_IFACE NICAM_PORTS NICAM_TIMEOUT
+
+# shellcheck source=/dev/null
+. "$LIB/hosts.sh"
+# shellcheck source=/dev/null
+. "$LIB/tap.sh"
+
+# job RANKS PROGRAM [ARGS...]: runs it over all the hosts that are up.
+job() {
+	timeout 300 nicam_run -n "$1" "$LIB/on-node" "$HOSTS_COUNT" "${@:2}"
+}
+
+# use_boards BOARD...: the ranks of later jobs take these in turn. Skips the test if one cannot work.
+use_boards() {
+	local board
+
+	[[ ${BOARD_REPORT-} ]] || BOARD_REPORT=$(nicam_info)
+	for board; do
+		grep -q "^$board *yes" <<<"$BOARD_REPORT" ||
+			skip "$(grep "^$board " <<<"$BOARD_REPORT" | tr -s ' ')"
+	done
+	export NICAM_TEST_BOARDS=$*
+}

@@ -1,0 +1,123 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#
+# What a user types: tools, settings, the example, and an installed copy. Arguments pick tests.
+# shellcheck disable=SC2317 # tests are called by name
+
+# shellcheck source=/dev/null
+. "$(dirname "$0")/../lib/jobs.sh"
+SOURCE=$(realpath "$LIB/../..")
+JACOBI=$NICAM_BUILD/examples/jacobi
+
+# Ranks without --nodes bind sockets where they start, so that is never the machine's own network.
+isolated() {
+	local user=()
+
+	((EUID == 0)) || user=(--user --map-root-user)
+	unshare --net "${user[@]}" "$@"
+}
+
+test_tools_have_help_and_version() {
+	for tool in nicam_pingpong nicam_barrier nicam_info; do
+		$tool --help | grep "^Usage: .*$tool"
+		$tool --version | grep -E "^$tool [0-9]+\.[0-9]+\.[0-9]+$"
+		fails_with 2 'see --help' $tool --nonsense
+	done
+}
+
+test_bad_options_name_their_cause() {
+	fails_with 2 'am, put, get or atomic, not "ping"' nicam_pingpong --op ping
+	fails_with 2 'not "-8"' nicam_pingpong --size -8
+	fails_with 2 'not "99999999999G"' nicam_pingpong --size 99999999999G
+	fails_with 2 '4 or 8 bytes' nicam_pingpong --op atomic --size 16
+	fails_with 2 'not "1.5"' nicam_barrier --overlap 1.5
+	fails_with 2 'needs two ranks' isolated nicam_pingpong
+}
+
+test_tables_have_median_and_p99() {
+	nicam_run -n 2 --nodes 2 nicam_pingpong --op GET --size 0,1k --iterations 10 >table
+	grep 'median us *p99 us' table
+	grep -E '^get +1024 +[0-9.]+ +[0-9.]+ +round trip$' table
+	nicam_run -n 3 --nodes 2 nicam_barrier --iterations 10 >table
+	grep -E '^ +3 +2 +0 +[0-9.]+ +[0-9.]+$' table
+}
+
+test_info_explains_every_board() {
+	isolated nicam_info --json >lines
+	jq -se 'map(.board) == ["module", "bpf", "thread"] and all(.works or .reason != "") and
+		(map(select(.auto)) | length == 1)' lines
+}
+
+test_bad_settings_name_their_cause() {
+	NICAM_BOARD=myrinet fails_with 1 'NICAM_BOARD is "myrinet"' isolated "$JACOBI"
+	NICAM_PORTS=9-1 fails_with 1 'NICAM_PORTS is "9-1"' isolated "$JACOBI"
+	NICAM_TIMEOUT=soon fails_with 1 'NICAM_TIMEOUT is "soon"' isolated "$JACOBI"
+	NICAM_IFACE=eth9 fails_with 1 'NICAM_IFACE is "eth9"' isolated "$JACOBI"
+	NICAM_PORTS=41000 fails_with 1 'one for each rank' nicam_run -n 2 --nodes 1 "$JACOBI"
+}
+
+test_settings_ignore_case_and_spacing() {
+	NICAM_BOARD=$' Thread\r' NICAM_IFACE='ib0, eth0 ' NICAM_TIMEOUT=' 30 ' \
+		nicam_run -n 2 --nodes 2 "$JACOBI" 8 2 | grep 'board thread'
+}
+
+test_foreign_launcher_is_an_error() {
+	OMPI_COMM_WORLD_SIZE=4 fails_with 1 'OMPI_COMM_WORLD_SIZE .* PMI-1' isolated "$JACOBI"
+}
+
+test_jacobi_is_the_same_on_any_number_of_ranks() {
+	for layout in 1:1 2:2 3:1 7:3 40:4; do
+		nicam_run -n "${layout%:*}" --nodes "${layout#*:}" "$JACOBI" 33 40 | grep sum >>sums
+	done
+	[[ $(wc -l <sums) == 5 && $(sort -u sums | wc -l) == 1 ]]
+	# One step warms the top row and the left column by a quarter each, beside 33 edge cells.
+	isolated "$JACOBI" 33 1 | grep 'sum 49.5, equal to the serial result'
+}
+
+install_copy() {
+	make -s -C "$SOURCE" install B="$NICAM_BUILD" PREFIX="$PWD/prefix"
+	PATH=$PWD/prefix/bin:$PATH
+}
+
+test_ordinary_user_runs_on_thread_and_is_told_why_not_bpf() {
+	local user=()
+
+	((EUID)) || user=(setpriv --reuid 65534 --regid 65534 --clear-groups)
+	install_copy
+	"${user[@]}" nicam_run -n 2 --nodes 2 nicam_pingpong --iterations 10 --json >lines
+	jq -se 'length == 4 and all(.board == "thread" and .nodes == 2)' lines
+	NICAM_BOARD=bpf fails_with 1 'bpf board cannot work here: .*CAP_BPF' \
+		"${user[@]}" nicam_run -n 2 --nodes 2 nicam_pingpong
+}
+
+test_readme_program_builds_against_an_installed_copy() {
+	install_copy
+	# shellcheck disable=SC2016
+	sed -n '/^```c$/,/^```$/{/^```/!p}' "$SOURCE/README.md" >hello.c
+	read -ra flags < <(PKG_CONFIG_PATH=$PWD/prefix/lib/pkgconfig pkg-config --cflags --libs nicam)
+	cc -std=c99 -Wall -Wextra -Wpedantic -Werror hello.c "${flags[@]}" -o hello
+	c++ -Wall -Werror -fsyntax-only -x c++ prefix/include/nicam.h
+	ldd hello | grep "$PWD/prefix/lib/libnicam.so.0"
+	nicam_run -n 3 --nodes 2 ./hello | sort >greetings
+	diff greetings - <<-EOF
+		rank 0 heard from rank 2
+		rank 1 heard from rank 0
+		rank 2 heard from rank 1
+	EOF
+}
+
+test_library_exports_only_the_public_api() {
+	for symbol in $(nm -D --defined-only "$NICAM_BUILD/lib/libnicam.so" | awk '$2 != "A" { print $3 }'); do
+		grep -q "\b${symbol%%@*}(" "$SOURCE/include/nicam.h"
+		echo "$symbol" >>checked
+	done
+	(($(wc -l <checked) > 40))
+}
+
+test_demo_runs_and_names_the_board() {
+	"$SOURCE/scripts/demo" "$NICAM_BUILD" >shown
+	[[ $(grep -cE 'board (module|bpf|thread)' shown) -ge 3 ]]
+	grep 'equal to the serial result' shown
+}
+
+tap_main "$@"
