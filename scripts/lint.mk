@@ -31,10 +31,10 @@ lint-compilers:
 		$(MAKE) -s B=$(B)/lint/$$cc CC=$$cc LTO= CFLAGS='-O2 -Werror' BPF_WERROR=-Werror all || exit; \
 	done
 
-# The C library does not mark byte orders, so only the driver is checked for them.
+# The C library does not mark byte orders, and writes 0 for NULL, so only the driver is checked for those.
 lint-sparse:
 	@for file in $(PRODUCT_SOURCES); do \
-		sparse -Wsparse-error -Wno-bitwise $(NICAM_CPPFLAGS) -gcc-base-dir $$(gcc -print-file-name=) \
+		sparse -Wsparse-error -Wno-bitwise -Wno-non-pointer-null $(NICAM_CPPFLAGS) -gcc-base-dir $$(gcc -print-file-name=) \
 			-multiarch-dir $(TRIPLET) $$file || exit; \
 	done
 

@@ -317,11 +317,12 @@ enum pmi_state pmi_disconnect(int rank)
 {
 	struct client *client = &clients[rank];
 
-	/* The rank's children may hold its end still. This stops them from adding to the queue. */
-	if (client->fd >= 0)
+	if (client->fd >= 0) {
+		/* The rank's children may hold its end still. This stops them from adding more. */
 		shutdown(client->fd, SHUT_RDWR);
-	while (client_serve(client))
-		;
+		while (client_serve(client))
+			;
+	}
 	client_close(client);
 	return client->state;
 }
