@@ -251,6 +251,9 @@ bool nicam_hosted_receive(struct nicam_port *port, u64 now)
 			nicam_contact_receive(port, datagram, frame, length);
 		else if (verdict == NICAM_STRAY)
 			nicam_count(port->mapped, strays, 1);
+		else if (frame->header.type == NICAM_FRAME_DATA)
+			rx->events |=
+				NICAM_EVENT_SENT; /* Even a get should keep a waiting caller up. */
 	}
 	nicam_hosted_end(port);
 	return true;

@@ -7,8 +7,9 @@
 #include "local.h"
 #include "slot.h"
 
-/* An operation that follows a send more closely than this starts a burst. */
-#define BURST_GAP (2 * NICAM_MICROSECOND)
+/* An operation starts a burst if it follows a send by less than half the send's own time. */
+#define BURST_GAP_MIN (2 * NICAM_MICROSECOND)
+#define BURST_GAP_MAX (100 * NICAM_MICROSECOND)
 
 void nicam_outbox_ring(struct nicam_port *port, u64 now)
 {
@@ -145,7 +146,17 @@ static bool is_alone(const struct nicam_outbox *outbox, const struct nicam_queue
 {
 	if (queue->waits_seen != nicam_load(&outbox->waits))
 		return true;
-	return !outbox->holding && nicam_now() - outbox->rung_at > BURST_GAP;
+	return !outbox->holding && nicam_now() > outbox->burst_until;
+}
+
+static void ring_alone(struct nicam_port *port)
+{
+	u64 start = nicam_now(), end;
+
+	nicam_outbox_ring(port, start);
+	end = nicam_now();
+	port->outbox.burst_until =
+		end + nicam_min(nicam_max((end - start) / 2, BURST_GAP_MIN), BURST_GAP_MAX);
 }
 
 static void dispatch(struct nicam_port *port, struct nicam_queue *queue, bool urgent)
@@ -158,10 +169,8 @@ static void dispatch(struct nicam_port *port, struct nicam_queue *queue, bool ur
 				 queue->quiets_seen != outbox->quiets ? NICAM_COMMAND_HURRY : 0);
 		queue->waits_seen = nicam_load(&outbox->waits);
 		queue->quiets_seen = outbox->quiets;
-		if (!outbox->unrung)
-			return;
-		nicam_outbox_ring(port, nicam_now());
-		outbox->rung_at = nicam_now();
+		if (outbox->unrung)
+			ring_alone(port);
 		return;
 	}
 	nicam_store(&outbox->holding, true);
