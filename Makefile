@@ -18,8 +18,8 @@ objects = $(patsubst %.c,$(B)/obj/%.o,$(wildcard $(1)))
 FIRMWARE_OBJS := $(call objects,firmware/*.c)
 LIBRARY_OBJS := $(call objects,libnicam/*/*.c libnicam/*/*/*.c) $(FIRMWARE_OBJS)
 LIBRARY := $(B)/lib/libnicam.so
-TOOLS := $(addprefix $(B)/bin/nicam_,run pingpong barrier info)
-EXAMPLES := $(patsubst %.c,$(B)/%,$(wildcard examples/*.c))
+TOOLS := $(addprefix $(B)/bin/nicam_,run pingpong barrier info cc)
+EXAMPLES := $(patsubst %.c,$(B)/%,$(filter-out %.nic.c,$(wildcard examples/*.c)))
 
 # Programs find the library beside them, in the build tree and where they are installed.
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^)
@@ -48,12 +48,13 @@ $(B)/obj/%.o: %.c
 $(LIBRARY_OBJS): override CFLAGS += -fPIC -fvisibility=hidden -fno-semantic-interposition -fno-strict-aliasing
 LTO ?= -flto=auto
 $(LIBRARY_OBJS) $(LIBRARY).$(VERSION): override CFLAGS += $(LTO)
+$(B)/obj/libnicam/core/reduce.o: override CFLAGS += -O3 -fno-fast-math -fno-trapping-math
 $(B)/obj/libnicam/port/bpf/embed.o: $(IMAGE)
 $(B)/obj/libnicam/port/bpf/embed.o: override CFLAGS += -fno-lto
 
 $(LIBRARY).$(VERSION): $(LIBRARY_OBJS) libnicam/libnicam.map
 	@mkdir -p $(@D)
-	$(LINK) -shared -pthread -Wl,-soname,libnicam.so.$(SOVERSION) \
+	$(LINK) -shared -pthread -lm -Wl,-soname,libnicam.so.$(SOVERSION) \
 		-Wl,--version-script=libnicam/libnicam.map
 
 $(LIBRARY): $(LIBRARY).$(VERSION)
@@ -61,6 +62,7 @@ $(LIBRARY): $(LIBRARY).$(VERSION)
 	ln -sf $(<F) $@
 
 # The verifier allows eight nested calls, so only what is marked NICAM_VERIFIED may stay a call.
+BPF_INLINE := -mllvm -inline-threshold=100000 -mllvm -inline-cold-callsite-threshold=100000
 TRIPLET = $(subst -unknown-,-,$(subst -pc-,-,$(shell $(CC) -dumpmachine)))
 BPF_CFLAGS = --target=bpf -mcpu=v3 -std=gnu11 -O2 -g -ffreestanding -fno-strict-aliasing \
 	$(WARNINGS) -Iinclude -Ifirmware/bpf -idirafter /usr/include/$(TRIPLET) \
@@ -68,13 +70,26 @@ BPF_CFLAGS = --target=bpf -mcpu=v3 -std=gnu11 -O2 -g -ffreestanding -fno-strict-
 
 $(IMAGE): firmware/bpf/image.c
 	@mkdir -p $(@D) $(B)/obj
-	$(BPF_CC) $(BPF_CFLAGS) $(BPF_WERROR) -mllvm -inline-threshold=100000 \
+	$(BPF_CC) $(BPF_CFLAGS) $(BPF_WERROR) $(BPF_INLINE) \
 		-fdebug-prefix-map=$(CURDIR)=. -MMD -MP -MF $(B)/obj/image.d -c -o $@ $<
 
 $(B)/bin/nicam_%: $(B)/obj/tools/%.o $(call objects,tools/options.c tools/samples.c) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) $(call WITH_NICAM,..)
 
+# It finds the headers beside itself, as an installed copy does.
+$(B)/bin/nicam_cc: tools/nicam_cc Makefile
+	@mkdir -p $(@D)
+	ln -sfnr include $(B)/include
+	sed 's|@VERSION@|$(VERSION)|; s|@BPF_CC@|$(BPF_CC)|' $< >$@
+	chmod +x $@
+
+$(B)/obj/%.nic.o: %.nic.c $(B)/bin/nicam_cc $(wildcard include/nicam/*.h examples/*.h selftests/*/*.h)
+	@mkdir -p $(@D)
+	CC='$(CC)' $(B)/bin/nicam_cc $(WARNINGS) $(BPF_WERROR) -o $@ $<
+
+$(B)/examples/hash_table: $(B)/obj/examples/hash_table.nic.o
+$(B)/examples/work_queue: $(B)/obj/examples/work_queue.nic.o
 $(B)/examples/%: $(B)/obj/examples/%.o $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) $(call WITH_NICAM,..)
@@ -84,6 +99,7 @@ driver: $(B)/driver/nicam.ko ## Build nicam.ko for the running kernel, or for KD
 install: all ## Install under PREFIX, and DESTDIR if it is set
 	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(TOOLS)
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" include/nicam.h
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include/nicam" include/nicam/*.h
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib" $(LIBRARY).$(VERSION)
 	cp -P $(LIBRARY) $(LIBRARY).$(SOVERSION) "$(DESTDIR)$(PREFIX)/lib"
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/man/man7" man/nicam.7

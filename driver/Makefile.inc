@@ -4,7 +4,8 @@ KDIR ?= /lib/modules/$(shell uname -r)/build
 KERNEL_TARBALL ?= /usr/src/linux-source-6.12.tar.xz
 CHECKPATCH ?= $(B)/checkpatch/checkpatch.pl
 
-DRIVER_SOURCES := Kbuild $(wildcard driver/*.[ch] firmware/*.[ch] include/uapi/*.h)
+DRIVER_SOURCES := Kbuild $(wildcard driver/*.[ch] firmware/*.[ch] include/uapi/*.h) \
+	include/nicam/nic_message.h
 DRIVER_JOBS ?= $(shell nproc)
 
 driver_kdir = $$(selftests/vm/run-guest --kernel $(1) --print-kdir)

@@ -8,6 +8,7 @@
 #include <linux/sched.h>
 #include <linux/uaccess.h>
 
+#include "handler.h"
 #include "peer.h"
 #include "port.h"
 #include "run.h"
@@ -64,6 +65,15 @@ static int ioctl_segment_drop(struct nicam_port *port, struct nicam_ioc_segment 
 	return nicam_segment_drop(port, id);
 }
 
+static int ioctl_handler_set(struct nicam_port *port, const void __user *argument)
+{
+	struct nicam_ioc_handler request;
+
+	if (copy_from_user(&request, argument, sizeof(request)))
+		return -EFAULT;
+	return nicam_handler_set(port, &request);
+}
+
 static long nicam_ioctl(struct file *file, unsigned int command, unsigned long value)
 {
 	struct nicam_port *port = file->private_data;
@@ -83,6 +93,8 @@ static long nicam_ioctl(struct file *file, unsigned int command, unsigned long v
 		return ioctl_segment_add(port, argument);
 	case NICAM_IOC_SEGMENT_DROP:
 		return ioctl_segment_drop(port, argument);
+	case NICAM_IOC_HANDLER_SET:
+		return ioctl_handler_set(port, argument);
 	case NICAM_IOC_DOORBELL:
 		return nicam_queue_doorbell(port);
 	case NICAM_IOC_FAREWELL:

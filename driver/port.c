@@ -8,6 +8,7 @@
 
 #include "compat.h"
 #include "firmware/board.h"
+#include "handler.h"
 #include "peer.h"
 #include "port.h"
 #include "segment.h"
@@ -138,6 +139,7 @@ void nicam_port_destroy(struct nicam_port *port)
 	if (port->started) {
 		nicam_socket_detach(port);
 		nicam_queue_destroy(port);
+		nicam_handler_free_all(port);
 		nicam_segment_free_all(port);
 		nicam_peer_free_all(port);
 		nicam_socket_put(port);

@@ -8,6 +8,7 @@
 
 #include "queue.h"
 
+struct bpf_prog;
 struct vm_area_struct;
 
 /* One open file. It has no count of references: see nicam_port_destroy(). */
@@ -27,6 +28,7 @@ struct nicam_port {
 
 	struct nicam_queue queue;
 	struct nicam_segment __rcu *segments[NICAM_SEGMENTS];
+	struct bpf_prog *handlers[NICAM_HANDLER_SLOTS]; /* An entry is set once. */
 };
 
 struct nicam_port *nicam_port_create(struct net *net);

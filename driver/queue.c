@@ -8,7 +8,8 @@
 #include "peer.h"
 #include "port.h"
 
-#define COMMAND_FLAGS (NICAM_COMMAND_SEND | NICAM_COMMAND_FETCH | NICAM_COMMAND_HURRY)
+#define COMMAND_FLAGS \
+	(NICAM_COMMAND_SEND | NICAM_COMMAND_FETCH | NICAM_COMMAND_HURRY | NICAM_COMMAND_ALONE)
 
 /*
  * Commands taken in one hold of the lock. On veth and loopback nothing is

@@ -7,6 +7,7 @@
 #include <net/ipv6.h>
 
 #include "firmware/receive.h"
+#include "handler.h"
 #include "port.h"
 #include "run.h"
 
@@ -14,6 +15,7 @@
 struct workspace {
 	struct nicam_rx rx;
 	struct nicam_frame bounce;
+	struct sk_buff *skb;
 	bool fed_back;
 };
 
@@ -38,6 +40,11 @@ bool nicam_board_feedback(struct nicam_port *port, struct nicam_rx *rx,
 	nicam_queue_feedback(port, rx->peer, &frame->header, length);
 	container_of(rx, struct workspace, rx)->fed_back = true;
 	return true;
+}
+
+void nicam_board_nic_run(struct nicam_port *port, struct nicam_rx *rx)
+{
+	nicam_handler_run(port, rx->handler, container_of(rx, struct workspace, rx)->skb);
 }
 
 static void read_source(struct nicam_endpoint *source, const struct sk_buff *skb)
@@ -102,7 +109,7 @@ static void end_run(struct nicam_port *port, struct workspace *workspace)
  * Early releases of 6.1 hand the hook a segmented or merged buffer whole. Later
  * kernels split it first, whatever the socket asks for.
  */
-bool nicam_run_receive(struct nicam_port *port, const struct sk_buff *skb)
+bool nicam_run_receive(struct nicam_port *port, struct sk_buff *skb)
 {
 	u32 stride = skb_is_gso(skb) ? skb_shinfo(skb)->gso_size : skb->len;
 	struct workspace *workspace = this_cpu_ptr(workspaces);
@@ -111,6 +118,7 @@ bool nicam_run_receive(struct nicam_port *port, const struct sk_buff *skb)
 
 	lockdep_assert_in_softirq();
 	read_source(&workspace->rx.source, skb);
+	workspace->skb = skb;
 	workspace->fed_back = false;
 	nicam_receive_begin(&workspace->rx);
 	do {

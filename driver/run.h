@@ -11,7 +11,7 @@ int nicam_run_init(void);
 void nicam_run_exit(void);
 
 /* Serves a datagram, which starts at its UDP header. True if the library should see it. */
-bool nicam_run_receive(struct nicam_port *port, const struct sk_buff *skb);
+bool nicam_run_receive(struct nicam_port *port, struct sk_buff *skb);
 void nicam_run_farewell(struct nicam_port *port);
 
 #endif

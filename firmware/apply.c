@@ -2,6 +2,7 @@
 /* The operations in a frame: puts, gets, atomics and messages. */
 #include "apply.h"
 #include "atomic.h"
+#include "nic.h"
 #include "ring.h"
 
 #define OPS_MAX (NICAM_FRAME_MAX / sizeof(struct nicam_op))
@@ -11,54 +12,116 @@ static void *aligned_object(nicam_ctx *ctx, struct nicam_rx *rx, u64 address, u3
 	return address & (size - 1) ? NULL : nicam_board_object(ctx, rx, address, size);
 }
 
-/* Takes length bytes of the reply. Returns NULL if that would outgrow a frame. */
+/* Takes length bytes of the reply. Returns NULL for none, or if that would outgrow a frame. */
 static void *reply_room(struct nicam_rx *rx, struct nicam_peer *peer, u32 length)
 {
 	u32 start = rx->out_length;
 
-	if (length > NICAM_FRAME_MAX || start + nicam_pad(length) > peer->frame_size)
+	if (!length || length > NICAM_FRAME_MAX || start + nicam_pad(length) > peer->frame_size)
 		return NULL;
 	rx->out_length = start + nicam_pad(length);
+	/* The padding would otherwise carry an earlier run's bytes, which may be another user's. */
+	*(u64 *)&rx->out.bytes[nicam_bound(rx->out_length - 8) & ~7U] = 0;
 	return &rx->out.bytes[nicam_bound(start) & ~7U];
 }
 
 /* An aligned word is stored whole, since a rank may be polling it. */
-static int apply_put(nicam_ctx *ctx, struct nicam_rx *rx, const struct nicam_op *op)
+static bool store(nicam_ctx *ctx, struct nicam_rx *rx, u64 address, const void *from, u32 length)
 {
-	u64 address = op->address;
-	u32 length = op->length;
 	u64 *wide = length == 8 ? aligned_object(ctx, rx, address, 8) : NULL;
 	u32 *narrow = length == 4 ? aligned_object(ctx, rx, address, 4) : NULL;
 
 	if (wide)
-		nicam_release(wide, *(const u64 *)(op + 1));
+		nicam_release(wide, *(const u64 *)from);
 	else if (narrow)
-		nicam_release(narrow, *(const u32 *)(op + 1));
-	else if (!nicam_board_write(ctx, rx, address, op + 1, nicam_bound(length)))
-		return NICAM_APPLY_REFUSED;
+		nicam_release(narrow, *(const u32 *)from);
+	else if (!nicam_board_write(ctx, rx, address, from, nicam_bound(length)))
+		return false;
 	rx->events |= NICAM_EVENT_MEMORY;
-	return NICAM_APPLY_MORE;
+	return true;
+}
+
+static bool load(nicam_ctx *ctx, struct nicam_rx *rx, u64 address, void *to, u32 length)
+{
+	u64 *wide = length == 8 ? aligned_object(ctx, rx, address, 8) : NULL;
+
+	if (!wide)
+		return nicam_board_read(ctx, rx, address, to, nicam_bound(length));
+	*(u64 *)to = nicam_load(wide);
+	return true;
+}
+
+static int apply_put(nicam_ctx *ctx, struct nicam_rx *rx, const struct nicam_op *op)
+{
+	return store(ctx, rx, op->address, op + 1, op->length) ? NICAM_APPLY_MORE :
+								 NICAM_APPLY_REFUSED;
 }
 
 /* A duplicate reads again. The sender holds back its own writes until it has the answer. */
 static int apply_get(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *peer,
 		     const struct nicam_op *op)
 {
-	u32 wanted = op->wanted;
-	u64 *to = reply_room(rx, peer, wanted);
-	u64 *word;
+	void *to = reply_room(rx, peer, op->wanted);
 
-	if (!to || !wanted)
-		return NICAM_APPLY_REFUSED;
-	word = wanted == 8 ? aligned_object(ctx, rx, op->address, 8) : NULL;
-	if (word) {
-		*to = nicam_load(word);
-		return NICAM_APPLY_MORE;
+	return to && load(ctx, rx, op->address, to, op->wanted) ? NICAM_APPLY_MORE :
+								  NICAM_APPLY_REFUSED;
+}
+
+/* A get's blocks end where the reply does, but for its padding. */
+NICAM_VERIFIED int nicam_apply_block(nicam_ctx *ctx, struct nicam_rx *rx,
+				     const struct nicam_frame *frame)
+{
+	const struct nicam_op *op;
+	u32 offset;
+	u64 address;
+
+	if (!rx || !frame)
+		return false;
+	op = nicam_current_op(rx, frame);
+	address = op->address + rx->block * *(const u64 *)(op + 1);
+	offset = rx->block * op->block;
+	if (op->code == NICAM_OP_PUT_STRIDED) {
+		offset += rx->cursor + sizeof(*op) + sizeof(u64);
+		return store(ctx, rx, address, &frame->bytes[nicam_bound(offset)], op->block);
 	}
-	/* The padding would otherwise carry an earlier run's bytes, which may be another user's. */
-	to[nicam_bound(wanted - 1) / 8] = 0;
-	if (!nicam_board_read(ctx, rx, op->address, to, nicam_bound(wanted)))
+	offset += rx->out_length - nicam_pad(op->blocks * op->block);
+	return load(ctx, rx, address, &rx->out.bytes[nicam_bound(offset)], op->block);
+}
+
+/* The last byte is tried first, so that a refusal touches nothing. */
+static bool strides_fit(nicam_ctx *ctx, struct nicam_rx *rx, const struct nicam_op *op)
+{
+	u64 stride = *(const u64 *)(op + 1);
+	u64 last = op->address + (op->blocks - 1) * stride + op->block - 1;
+
+	return op->block && op->blocks && op->blocks <= NICAM_STRIDED_BLOCKS &&
+	       !((stride | (last ^ op->address)) >> NICAM_SEGMENT_SHIFT) &&
+	       nicam_board_object(ctx, rx, last, 1);
+}
+
+NICAM_VERIFIED int nicam_apply_strided(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *peer,
+				       const struct nicam_frame *frame)
+{
+	const struct nicam_op *op;
+	u32 bytes;
+	bool put;
+
+	if (!rx || !peer || !frame)
 		return NICAM_APPLY_REFUSED;
+	op = nicam_current_op(rx, frame);
+	put = op->code == NICAM_OP_PUT_STRIDED;
+	bytes = (u32)op->blocks * op->block;
+	if (op->length != sizeof(u64) + (put ? bytes : 0) || !strides_fit(ctx, rx, op) ||
+	    (!put && !reply_room(rx, peer, bytes)))
+		return NICAM_APPLY_REFUSED;
+
+	for (u32 i = 0; i < NICAM_STRIDED_BLOCKS; i++) {
+		rx->block = i;
+		if (i >= nicam_load(&op->blocks))
+			break;
+		if (!nicam_apply_block(ctx, rx, frame))
+			return NICAM_APPLY_REFUSED;
+	}
 	return NICAM_APPLY_MORE;
 }
 
@@ -114,17 +177,22 @@ static int apply_message(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer 
 
 	if (!mapped)
 		return NICAM_APPLY_REFUSED;
-	ring = nicam_inbox_route(&mapped->inbox, rx->lane, op->detail);
+	if (rx->lane == NICAM_LANE_REQUEST && !op->offset)
+		peer->request_ring = nicam_inbox_route(&mapped->inbox, op->detail);
+	ring = rx->lane == NICAM_LANE_REQUEST ? peer->request_ring & NICAM_RING_BACKGROUND :
+						NICAM_RING_REPLY;
 	if (!nicam_ring_push(&mapped->inbox.rings[ring], &peer->ring_end[ring], rx->peer, op,
-			     op + 1))
+			     op + 1, false))
 		return NICAM_APPLY_NOT_READY;
 	rx->events |= NICAM_EVENT_MESSAGE(ring);
 	return NICAM_APPLY_MORE;
 }
 
 static int apply_op(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *peer,
-		    const struct nicam_op *op, bool replay)
+		    const struct nicam_frame *frame, const struct nicam_op *op)
 {
+	bool replay = rx->cursor < rx->replay_until;
+
 	if (op->code == NICAM_OP_MESSAGE)
 		return replay ? NICAM_APPLY_MORE : apply_message(ctx, rx, peer, op);
 	if (rx->lane != NICAM_LANE_REQUEST)
@@ -137,6 +205,12 @@ static int apply_op(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *peer
 		return apply_get(ctx, rx, peer, op);
 	case NICAM_OP_ATOMIC:
 		return apply_atomic(ctx, rx, peer, op, replay);
+	case NICAM_OP_NIC:
+		return NICAM_APPLY_NIC;
+	case NICAM_OP_PUT_STRIDED:
+		return replay ? NICAM_APPLY_MORE : nicam_apply_strided(ctx, rx, peer, frame);
+	case NICAM_OP_GET_STRIDED:
+		return nicam_apply_strided(ctx, rx, peer, frame);
 	default:
 		return NICAM_APPLY_REFUSED;
 	}
@@ -154,14 +228,14 @@ NICAM_VERIFIED int nicam_apply_next(nicam_ctx *ctx, struct nicam_rx *rx, struct 
 	start = rx->cursor;
 	if (start + sizeof(*op) > rx->length)
 		return NICAM_APPLY_DONE;
-	op = (const struct nicam_op *)&frame->bytes[nicam_bound(start) & ~7U];
+	op = nicam_current_op(rx, frame);
 	if (op->code == NICAM_OP_END)
 		return NICAM_APPLY_DONE;
 	end = start + sizeof(*op) + nicam_pad(op->length);
 	if (end > rx->length)
 		return NICAM_APPLY_REFUSED;
 
-	result = apply_op(ctx, rx, peer, op, start < rx->replay_until);
+	result = apply_op(ctx, rx, peer, frame, op);
 	if (result == NICAM_APPLY_MORE)
 		rx->cursor = end;
 	return result;
@@ -177,6 +251,8 @@ NICAM_VERIFIED int nicam_apply(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam
 	for (u32 i = 0; i < OPS_MAX; i++) {
 		int result = nicam_apply_next(ctx, rx, peer, frame);
 
+		if (result == NICAM_APPLY_NIC)
+			result = nicam_nic_apply(ctx, rx, peer, frame);
 		if (result != NICAM_APPLY_MORE)
 			return result;
 	}

@@ -9,6 +9,7 @@ enum nicam_apply_result {
 	NICAM_APPLY_MORE,
 	NICAM_APPLY_NOT_READY, /* rx->cursor is at the operation that must be tried again. */
 	NICAM_APPLY_REFUSED,
+	NICAM_APPLY_NIC, /* A NIC handler is to take the operation at rx->cursor. */
 };
 
 /*
@@ -17,7 +18,18 @@ enum nicam_apply_result {
  */
 int nicam_apply(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *peer,
 		const struct nicam_frame *frame);
+
+/* Its steps, which the verifier takes one at a time. */
+int nicam_apply_strided(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *peer,
+			const struct nicam_frame *frame);
+int nicam_apply_block(nicam_ctx *ctx, struct nicam_rx *rx, const struct nicam_frame *frame);
 int nicam_apply_next(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *peer,
 		     const struct nicam_frame *frame);
+
+static inline const struct nicam_op *nicam_current_op(const struct nicam_rx *rx,
+						      const struct nicam_frame *frame)
+{
+	return (const struct nicam_op *)&frame->bytes[nicam_bound(rx->cursor) & ~7U];
+}
 
 #endif

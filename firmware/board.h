@@ -22,6 +22,8 @@
 #ifndef NICAM_FIRMWARE_BOARD_H
 #define NICAM_FIRMWARE_BOARD_H
 
+#include <nicam/nic_message.h>
+
 #include "state.h"
 
 NICAM_BOARD struct nicam_state *nicam_board_state(nicam_ctx *ctx, struct nicam_rx *rx);
@@ -53,6 +55,12 @@ NICAM_BOARD void nicam_board_send(nicam_ctx *ctx, struct nicam_rx *rx, u32 peer,
 /* Carries a frame from rx->peer to nicam_tx_feedback(), now or later. False if it is lost. */
 NICAM_BOARD bool nicam_board_feedback(nicam_ctx *ctx, struct nicam_rx *rx,
 				      const struct nicam_frame *frame, u32 length);
+
+/* This run's place for a NIC handler's message, or NULL. It may be the user's memory. */
+NICAM_BOARD struct nicam_nic_message *nicam_board_nic_message(nicam_ctx *ctx, struct nicam_rx *rx);
+
+/* Runs rx->handler on that message, and sets its outcome. If it cannot now, it does nothing. */
+NICAM_BOARD void nicam_board_nic_run(nicam_ctx *ctx, struct nicam_rx *rx);
 
 /* Monotonic nanoseconds. */
 NICAM_BOARD u64 nicam_board_now(nicam_ctx *ctx);

@@ -1,16 +1,29 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include "combine.h"
+#include "softfloat.h"
 
 static bool is_less(u32 type, u64 a, u64 b)
 {
 	return type == NICAM_COMBINE_SIGNED ? (s64)a < (s64)b : a < b;
 }
 
+static u64 combine_floats(u32 format, u32 op, u64 a, u64 b)
+{
+	if (op == NICAM_COMBINE_SUM)
+		return nicam_float_add(format, a, b);
+	if (op == NICAM_COMBINE_PRODUCT)
+		return nicam_float_multiply(format, a, b);
+	return nicam_float_pick(format, a, b, op == NICAM_COMBINE_MAX);
+}
+
 NICAM_VERIFIED u64 nicam_combine_words(u32 recipe, u64 a, u64 b)
 {
-	u32 type = recipe >> 8 & 0xf;
+	u32 type = recipe >> 8 & 0xf, op = recipe >> 4 & 0xf;
 
-	switch (recipe >> 4 & 0xf) {
+	if (type >= NICAM_COMBINE_FLOAT)
+		return combine_floats(type == NICAM_COMBINE_FLOAT ? NICAM_BINARY32 : NICAM_BINARY64,
+				      op, a, b);
+	switch (op) {
 	case NICAM_COMBINE_SUM:
 		return a + b;
 	case NICAM_COMBINE_PRODUCT:

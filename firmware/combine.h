@@ -19,6 +19,8 @@ enum nicam_combine_op {
 enum nicam_combine_type {
 	NICAM_COMBINE_UNSIGNED,
 	NICAM_COMBINE_SIGNED,
+	NICAM_COMBINE_FLOAT,
+	NICAM_COMBINE_DOUBLE,
 };
 
 /* The tag is the library's: it tells apart calls that combine alike. */

@@ -35,21 +35,25 @@ static u32 hold_slot(struct nicam_state *state, struct nicam_rx *rx, u32 seq)
 }
 
 /* If the slot is taken the frame is lost, and the sender repeats it. */
-static void hold(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_lane *lane,
-		 const struct nicam_frame *frame, u32 length)
+NICAM_VERIFIED int nicam_lane_hold(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_lane *lane,
+				   const struct nicam_frame *frame, u32 length)
 {
-	struct nicam_state *state = nicam_board_state(ctx, rx);
-	u32 seq = frame->header.seq;
-	u32 slot;
+	struct nicam_state *state;
+	u32 seq, slot;
 
+	if (!rx || !lane || !frame)
+		return 0;
+	state = nicam_board_state(ctx, rx);
+	seq = frame->header.seq;
 	if (!state || seq - lane->next >= NICAM_WINDOW || is_held(lane, seq))
-		return;
+		return 0;
 	slot = hold_slot(state, rx, seq);
 	if (nicam_cas(&state->hold_length[slot], 0, length))
-		return;
+		return 0;
 	nicam_board_copy_in(state->hold, sizeof(state->hold), slot * state->frame_size, frame,
 			    nicam_bound(length));
 	flip_held(lane, seq);
+	return 0;
 }
 
 static void advance(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_lane *lane)
@@ -124,7 +128,7 @@ NICAM_VERIFIED int nicam_lane_apply(nicam_ctx *ctx, struct nicam_rx *rx, struct 
 	return false;
 }
 
-/* Applies the lane's next frame if it is held. True on success. */
+/* Copies the lane's next frame to rx->unheld if it is held. Returns its length, or 0. */
 NICAM_VERIFIED int nicam_lane_unhold(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *peer)
 {
 	struct nicam_state *state;
@@ -132,20 +136,20 @@ NICAM_VERIFIED int nicam_lane_unhold(nicam_ctx *ctx, struct nicam_rx *rx, struct
 	u32 slot, length;
 
 	if (!rx || !peer)
-		return false;
+		return 0;
 	lane = lane_of(rx, peer);
 	if (!is_held(lane, lane->next))
-		return false;
+		return 0;
 	state = nicam_board_state(ctx, rx);
 	if (!state)
-		return false;
+		return 0;
 
 	slot = hold_slot(state, rx, lane->next);
 	length = nicam_bound(nicam_load(&state->hold_length[slot]));
 	nicam_board_copy_out(state->hold, sizeof(state->hold), slot * state->frame_size,
 			     &rx->unheld, length);
 	owe_ack(rx);
-	return nicam_lane_apply(ctx, rx, peer, &rx->unheld, length);
+	return length;
 }
 
 static void sort_frame(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *peer,
@@ -159,7 +163,8 @@ static void sort_frame(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *p
 		if (!nicam_lane_apply(ctx, rx, peer, frame, length))
 			return;
 		for (int i = 0; i < NICAM_WINDOW; i++) {
-			if (!nicam_lane_unhold(ctx, rx, peer))
+			length = nicam_lane_unhold(ctx, rx, peer);
+			if (!length || !nicam_lane_apply(ctx, rx, peer, &rx->unheld, length))
 				break;
 		}
 		return;
@@ -171,7 +176,7 @@ static void sort_frame(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *p
 	owe_ack(rx);
 	if (nicam_before(lane->next, seq)) {
 		nicam_count(mapped, reordered, 1);
-		hold(ctx, rx, lane, frame, length);
+		nicam_lane_hold(ctx, rx, lane, frame, length);
 		return;
 	}
 	nicam_count(mapped, duplicates, 1);

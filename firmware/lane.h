@@ -15,6 +15,8 @@ int nicam_lane_acknowledge(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_pee
 /* Steps of nicam_lane_receive(), which the verifier takes one at a time. */
 int nicam_lane_apply(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *peer,
 		     const struct nicam_frame *frame, u32 length);
+int nicam_lane_hold(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_lane *lane,
+		    const struct nicam_frame *frame, u32 length);
 int nicam_lane_unhold(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *peer);
 
 #endif

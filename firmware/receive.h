@@ -16,7 +16,7 @@ enum nicam_verdict {
 	NICAM_TAKEN,
 	NICAM_CONTACT, /* It has the port's key, and is for the library. */
 	NICAM_STRAY, /* Not ours. Nothing was touched. */
-	NICAM_BUSY, /* Another CPU has the lane. Pass the frame up, or lose it. */
+	NICAM_BUSY, /* Another CPU has the lane. The frame is lost. */
 };
 
 static inline void nicam_receive_begin(struct nicam_rx *rx)

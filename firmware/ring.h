@@ -53,7 +53,8 @@ static inline bool nicam_ring_claim(struct nicam_ring *ring, u32 size, u64 *end)
 static inline __attribute__((always_inline)) bool nicam_ring_push(struct nicam_ring *ring, u64 *end,
 								  u32 peer,
 								  const struct nicam_op *op,
-								  const void *payload)
+								  const void *payload,
+								  bool passed_up)
 {
 	u32 length = nicam_bound(op->length);
 	u32 size = nicam_record_size(length);
@@ -72,6 +73,7 @@ static inline __attribute__((always_inline)) bool nicam_ring_push(struct nicam_r
 	record->offset = op->offset;
 	record->length = length;
 	record->handler = op->detail;
+	record->passed_up = passed_up;
 	nicam_board_copy_in(ring->bytes, sizeof(ring->bytes), position + sizeof(*record), payload,
 			    length);
 	/* Publishes the record, and orders it before the caller's look for sleepers. */
@@ -79,11 +81,9 @@ static inline __attribute__((always_inline)) bool nicam_ring_push(struct nicam_r
 	return true;
 }
 
-/* Which ring takes a message. */
-static inline u32 nicam_inbox_route(struct nicam_inbox *inbox, u32 lane, u8 handler)
+/* Which ring takes a message on the request lane. It changes when the handler is set. */
+static inline u32 nicam_inbox_route(struct nicam_inbox *inbox, u8 handler)
 {
-	if (lane == NICAM_LANE_REPLY)
-		return NICAM_RING_REPLY;
 	return nicam_load(&inbox->route[handler]) & NICAM_RING_BACKGROUND;
 }
 

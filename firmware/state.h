@@ -14,6 +14,11 @@ struct nicam_lane {
 	u64 held[NICAM_WINDOW_WORDS];
 };
 
+enum nicam_owed {
+	NICAM_OWED_RUN = 1,
+	NICAM_OWED_PASS_UP
+};
+
 struct nicam_peer {
 	/* Fixed before live is published. */
 	u64 key;
@@ -24,12 +29,13 @@ struct nicam_peer {
 
 	u32 refused; /* Only ever set. */
 	u32 acks_seen[NICAM_LANES]; /* A filter: a lost update repeats a harmless report. */
-	u32 reserved;
 	struct nicam_lane lanes[NICAM_LANES];
 
 	/* Under the claim of the lane that feeds them. */
 	u64 ring_end[NICAM_RINGS]; /* Where this sender's last record ends. */
 	u64 results[NICAM_TICKETS];
+	u32 request_ring; /* All fragments of a message go where its first did. */
+	u32 nic_owed; /* The next NIC operation must go to the library, and has met a full ring. */
 };
 
 #define NICAM_HOLD_SLOTS 512
@@ -72,6 +78,8 @@ struct nicam_rx {
 	u32 cursor;
 	u32 replay_until; /* Operations before this offset only repeat their results. */
 	u32 out_length;
+	u32 handler; /* The NIC handler to run. */
+	u32 block; /* The next of a strided operation. */
 
 	struct nicam_signal signal;
 	struct nicam_frame out;

@@ -111,6 +111,7 @@ static int enqueue(struct nicam_tx *tx, struct nicam_tx_lane *lane,
 		.seq = lane->next_seq++,
 		.state = NICAM_TX_QUEUED,
 		.fetch = command->flags & NICAM_COMMAND_FETCH,
+		.alone = command->flags & NICAM_COMMAND_ALONE,
 	};
 	if (lane->tail)
 		lane->tail->next = frame;
@@ -207,7 +208,7 @@ static bool batch_takes(const struct batch *batch, const struct nicam_tx_frame *
 {
 	u32 length = batch->frames[0]->length;
 
-	return batch->count < NICAM_BATCH_FRAMES && frame->length <= length &&
+	return !frame->alone && batch->count < NICAM_BATCH_FRAMES && frame->length <= length &&
 	       batch->frames[batch->count - 1]->length == length &&
 	       batch->bytes + frame->length <= NICAM_BATCH_BYTES;
 }

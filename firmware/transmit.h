@@ -32,6 +32,7 @@ struct nicam_tx_frame {
 	u32 serial; /* Of its latest transmission. */
 	u8 state;
 	bool fetch;
+	bool alone;
 	bool repeated;
 };
 

@@ -66,7 +66,7 @@ NICAM_VERIFIED int nicam_trigger_spread(nicam_ctx *ctx, struct nicam_rx *rx,
 	signal->kind = kind;
 	signal->reserved = 0;
 	signal->interval_us = rx->signal.interval_us;
-	signal->reserved2 = 0;
+	signal->failed = rx->signal.failed;
 	if (kind != NICAM_SIGNAL_VALUE) {
 		signal->operand.recipe = 0;
 		signal->operand.reserved = 0;
@@ -189,7 +189,9 @@ static void answer(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_schedule *s
 			return;
 		}
 	}
-	nicam_trigger_spread(ctx, rx, &schedule->links, asker, NICAM_SIGNAL_WAIT);
+	rx->signal.failed = nicam_load(&schedule->failed);
+	nicam_trigger_spread(ctx, rx, &schedule->links, asker,
+			     rx->signal.failed ? NICAM_SIGNAL_FAILED : NICAM_SIGNAL_WAIT);
 	nicam_trigger_ask(ctx, rx, schedule, &schedule->links);
 }
 
@@ -214,6 +216,7 @@ NICAM_VERIFIED int nicam_trigger_receive(nicam_ctx *ctx, struct nicam_rx *rx,
 	rx->signal.schedule = signal->schedule;
 	rx->signal.epoch = signal->epoch;
 	rx->signal.input = input;
+	rx->signal.failed = 0;
 	rx->signal.interval_us = signal->interval_us;
 	nicam_store(&schedule->heard[input], nicam_load(&schedule->heard[input]) + 1);
 
@@ -222,6 +225,8 @@ NICAM_VERIFIED int nicam_trigger_receive(nicam_ctx *ctx, struct nicam_rx *rx,
 		nicam_trigger_arrive(ctx, rx, schedule, &schedule->links);
 	} else if (signal->kind == NICAM_SIGNAL_ASK) {
 		answer(ctx, rx, schedule, 1U << input);
+	} else if (signal->kind == NICAM_SIGNAL_FAILED) {
+		nicam_store(&schedule->failed, signal->failed);
 	}
 	return true;
 }

@@ -59,6 +59,7 @@ struct nicam_schedule {
 	struct nicam_trigger triggers[NICAM_TRIGGERS];
 	struct nicam_links links;
 	u32 sleepers;
+	u32 failed; /* 1 + the rank whose loss or failure has ended the team, or 0. */
 	u32 heard[NICAM_INPUTS] __attribute__((aligned(64))); /* Changes while a link is alive. */
 	struct nicam_round rounds[NICAM_ROUNDS];
 };

@@ -52,6 +52,9 @@ enum nicam_op_code {
 	NICAM_OP_GET,
 	NICAM_OP_ATOMIC,
 	NICAM_OP_MESSAGE,
+	NICAM_OP_NIC, /* A whole message for a NIC handler. */
+	NICAM_OP_PUT_STRIDED, /* The payload is the stride, as a word, and then the blocks. */
+	NICAM_OP_GET_STRIDED, /* The payload is the stride. */
 };
 
 enum nicam_atomic_code {
@@ -71,21 +74,38 @@ enum nicam_atomic_code {
 /* Results that a receiver keeps for each sender, to answer duplicates. */
 #define NICAM_TICKETS 64
 
+/* A NIC call's first result is its reply's length, or this: the library will send the reply. */
+#define NICAM_RESULT_LATER (1ULL << 32)
+
+/* BPF allows a run 33 tail calls. Past that, the answer is not-ready. */
+#define NICAM_NIC_OPS_PER_FRAME 32
+
+/* Blocks in one strided operation. */
+#define NICAM_STRIDED_BLOCKS 256
+
 /* An operation. Its payload follows, padded to 8 bytes. */
 struct nicam_op {
 	u8 code;
-	u8 detail; /* ATOMIC: NICAM_ATOMIC_*. MESSAGE: the handler. */
+	u8 detail; /* ATOMIC: NICAM_ATOMIC_*. MESSAGE, NIC: the handler. */
 	u16 length; /* Of the payload. */
 	union {
 		u32 wanted; /* GET: bytes to read. */
 		u32 ticket; /* ATOMIC: which kept result is this one's. */
-		u32 token; /* MESSAGE: as in struct nicam_record. */
+		u32 token; /* MESSAGE, NIC: as in struct nicam_record. */
+		struct { /* STRIDED */
+			u16 block;
+			u16 blocks;
+		};
 	};
 	union {
 		u64 address;
-		struct {
+		struct { /* MESSAGE */
 			u32 offset;
 			u32 total;
+		};
+		struct { /* NIC: the kept results that are a call's, counted round the end. */
+			u32 first_ticket;
+			u32 tickets;
 		};
 	};
 };
@@ -103,6 +123,7 @@ enum nicam_signal_kind {
 	NICAM_SIGNAL_VALUE,
 	NICAM_SIGNAL_ASK, /* Send your value again. */
 	NICAM_SIGNAL_WAIT, /* I am alive, and have none yet. */
+	NICAM_SIGNAL_FAILED, /* I will never have one. */
 };
 
 struct nicam_signal {
@@ -113,7 +134,7 @@ struct nicam_signal {
 	u8 input; /* The sender's place in that schedule. */
 	u16 reserved;
 	u32 interval_us; /* ASK: how often the asker repeats itself. */
-	u32 reserved2;
+	u32 failed; /* FAILED: as in struct nicam_schedule. */
 	struct nicam_operand operand;
 };
 

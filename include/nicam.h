@@ -140,6 +140,7 @@ struct nicam_request {
 	uint32_t pending;
 	int32_t status;
 	size_t length; /* Of a call's reply. */
+	uint32_t is_barrier;
 };
 
 /* Returns the operation's status. Waits spin briefly, then yield, then sleep. */
@@ -184,6 +185,21 @@ int nicam_put_nb(struct nicam_port *port, int rank, struct nicam_addr to, const 
 int nicam_get(struct nicam_port *port, int rank, void *to, struct nicam_addr from, size_t length);
 int nicam_get_nb(struct nicam_port *port, int rank, void *to, struct nicam_addr from, size_t length,
 		 struct nicam_request *request);
+
+/* count blocks of block bytes, which start local bytes apart here and remote bytes apart there. */
+struct nicam_strides {
+	size_t block, count;
+	size_t local, remote;
+};
+
+int nicam_put_strided(struct nicam_port *port, int rank, struct nicam_addr to, const void *from,
+		      const struct nicam_strides *strides);
+int nicam_put_strided_nb(struct nicam_port *port, int rank, struct nicam_addr to, const void *from,
+			 const struct nicam_strides *strides, struct nicam_request *request);
+int nicam_get_strided(struct nicam_port *port, int rank, void *to, struct nicam_addr from,
+		      const struct nicam_strides *strides);
+int nicam_get_strided_nb(struct nicam_port *port, int rank, void *to, struct nicam_addr from,
+			 const struct nicam_strides *strides, struct nicam_request *request);
 
 enum nicam_atomic {
 	NICAM_ATOMIC_ADD,
@@ -232,6 +248,31 @@ int nicam_fence(struct nicam_port *port);
 /* Waits until every earlier operation has been applied, and every earlier message has arrived. */
 int nicam_quiet(struct nicam_port *port);
 
+/*
+ * Triggered operations
+ *
+ * Each is issued when its trigger says so, with no further call, and reads its
+ * source only then. Until then only its request, which may be NULL, tracks it.
+ * Freeing its counter or its team ends it with ECANCELED.
+ */
+
+/* Set either counter or team. */
+struct nicam_when {
+	/* A counter is any aligned word of this rank's. The trigger is its reaching threshold. */
+	const uint64_t *counter;
+	uint64_t threshold;
+	/* The trigger is the end of the barriers and small collectives started on it so far. */
+	struct nicam_team *team;
+};
+
+/* notice may be NULL. With a length of 0, the notice alone is a triggered signal. */
+int nicam_put_when(struct nicam_port *port, const struct nicam_when *when, int rank,
+		   struct nicam_addr to, const void *from, size_t length,
+		   const struct nicam_notice *notice, struct nicam_request *request);
+int nicam_atomic64_when(struct nicam_port *port, const struct nicam_when *when, int rank,
+			struct nicam_addr word, enum nicam_atomic op, uint64_t value, uint64_t *old,
+			struct nicam_request *request);
+
 /* Active messages */
 
 #define NICAM_HANDLERS 256
@@ -277,22 +318,145 @@ int nicam_call_nb(struct nicam_port *port, int rank, int handler, const void *da
 int nicam_reply(struct nicam_message *message, const void *data, size_t length);
 
 /*
- * Collectives
+ * NIC handlers
  *
- * A team's members start its collectives in the same order. Any number may be
- * under way, and the firmware advances them while the ranks compute.
+ * These run where the frame arrives. nicam/handler.h is for writing one, and
+ * nicam_send() and nicam_call() reach it like any other handler.
  */
+
+struct nicam_nic_message;
+
+/* What NICAM_NIC_HANDLER() defines. */
+struct nicam_nic_handler {
+	const char *name;
+	size_t state_size;
+	int (*run)(struct nicam_nic_message *message, void *state);
+	const char *image, *image_end;
+};
+
+struct nicam_nic_options {
+	nicam_handler host; /* Gets what is passed up, as a background handler. */
+	void *context;
+	struct nicam_addr counter; /* The word of this rank's that the handler may raise. */
+};
+
+/*
+ * Every rank calls it, with the same index. *state is this rank's copy of the
+ * handler's state, zeroed. options and state may be NULL. ENOEXEC: the verifier
+ * rejects the handler, and the message gives the line and the reason.
+ */
+int nicam_nic_handler_set(struct nicam_port *port, int index,
+			  const struct nicam_nic_handler *handler,
+			  const struct nicam_nic_options *options, void **state);
+
+enum nicam_place {
+	NICAM_IN_LIBRARY,
+	NICAM_IN_KERNEL
+};
+
+/* Returns where the handler runs for messages from other nodes. A neighbour's go to the library. */
+int nicam_nic_handler_place(const struct nicam_port *port, int index);
+
+/* Teams */
 
 /* The team of all ranks. */
 struct nicam_team *nicam_world(struct nicam_port *port);
 
-/* Completes when every member has entered, and all that they issued before has been applied. */
+/*
+ * A collective of the parent. Members that give the same color form a team, in
+ * the order of their keys. One that gives a negative color gets NULL.
+ */
+int nicam_team_split(struct nicam_team *parent, int color, int key, struct nicam_team **team);
+
+/* A collective of the team. nicam_finalize() frees those that are left. */
+int nicam_team_free(struct nicam_team *team);
+
+int nicam_team_rank(const struct nicam_team *team);
+int nicam_team_size(const struct nicam_team *team);
+
+/* Returns a member's rank in the job. */
+int nicam_team_member(const struct nicam_team *team, int member);
+
+/*
+ * Collectives
+ *
+ * A team's members start its collectives in the same order. Any number may be
+ * under way, and they advance while the ranks compute. Until one is complete,
+ * its data must be left alone. Buffers are any memory.
+ */
+
+/*
+ * Completes when every member has entered, all that they issued before has been
+ * applied, and the handlers of the messages among it have run here.
+ */
 int nicam_barrier(struct nicam_team *team);
 int nicam_barrier_start(struct nicam_team *team, struct nicam_request *request);
 
-/* A barrier that does not wait for earlier operations. */
+/* A barrier that does not wait for earlier operations. The collectives below do not either. */
 int nicam_sync(struct nicam_team *team);
 int nicam_sync_start(struct nicam_team *team, struct nicam_request *request);
+
+/* root is a rank in the team. Up to 64 bytes are a small collective, which the firmware runs. */
+int nicam_broadcast(struct nicam_team *team, int root, void *data, size_t length);
+int nicam_broadcast_start(struct nicam_team *team, int root, void *data, size_t length,
+			  struct nicam_request *request);
+
+enum nicam_type {
+	NICAM_INT8,
+	NICAM_INT16,
+	NICAM_INT32,
+	NICAM_INT64,
+	NICAM_UINT8,
+	NICAM_UINT16,
+	NICAM_UINT32,
+	NICAM_UINT64,
+	NICAM_FLOAT,
+	NICAM_DOUBLE,
+};
+
+/* The last three are for integers, whose sums and products wrap. */
+enum nicam_reduction {
+	NICAM_SUM,
+	NICAM_PRODUCT,
+	NICAM_MIN,
+	NICAM_MAX,
+	NICAM_AND,
+	NICAM_OR,
+	NICAM_XOR,
+};
+
+/*
+ * from may be to. Up to 8 elements are a small collective. Floating-point
+ * results have the same bits on every member, board and run, given the count
+ * and the members' nodes. A NaN anywhere gives NaN, and -0 is less than +0.
+ */
+int nicam_allreduce(struct nicam_team *team, const void *from, void *to, size_t count,
+		    enum nicam_type type, enum nicam_reduction op);
+int nicam_allreduce_start(struct nicam_team *team, const void *from, void *to, size_t count,
+			  enum nicam_type type, enum nicam_reduction op,
+			  struct nicam_request *request);
+
+/* to gets each member's bytes, one after another. from may be this member's part of it. */
+int nicam_allgather(struct nicam_team *team, const void *from, void *to, size_t length);
+int nicam_allgather_start(struct nicam_team *team, const void *from, void *to, size_t length,
+			  struct nicam_request *request);
+int nicam_allgatherv(struct nicam_team *team, const void *from, void *to, const size_t *lengths);
+int nicam_allgatherv_start(struct nicam_team *team, const void *from, void *to,
+			   const size_t *lengths, struct nicam_request *request);
+
+struct nicam_span {
+	size_t offset, length;
+};
+
+/* Part i of from goes to member i, and part i of to comes from it. The two must not overlap. */
+int nicam_alltoall(struct nicam_team *team, const void *from, void *to, size_t length);
+int nicam_alltoall_start(struct nicam_team *team, const void *from, void *to, size_t length,
+			 struct nicam_request *request);
+int nicam_alltoallv(struct nicam_team *team, const void *from, const struct nicam_span *sends,
+		    void *to, const struct nicam_span *receives);
+int nicam_alltoallv_start(struct nicam_team *team, const void *from, const struct nicam_span *sends,
+			  void *to, const struct nicam_span *receives,
+			  struct nicam_request *request);
 
 #pragma GCC visibility pop
 

@@ -24,6 +24,7 @@ tidy/%: | $(KSELFTEST)
 	@$(TIDY) $* -- $(NICAM_CPPFLAGS) $(TIDY_FLAGS) 2>&1 | { ! grep -v 'warnings* generated'; }
 
 tidy/bench/%: TIDY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags ompi-c))
+tidy/%.nic.c: TIDY_FLAGS = -DNICAM_NIC_IMAGE='""'
 tidy/firmware/bpf/%: NICAM_CPPFLAGS = $(BPF_CFLAGS)
 
 lint-compilers:
@@ -33,7 +34,7 @@ lint-compilers:
 
 # The C library does not mark byte orders, and writes 0 for NULL, so only the driver is checked for those.
 lint-sparse:
-	@for file in $(PRODUCT_SOURCES); do \
+	@for file in $(filter-out %.nic.c,$(PRODUCT_SOURCES)); do \
 		sparse -Wsparse-error -Wno-bitwise -Wno-non-pointer-null $(NICAM_CPPFLAGS) -gcc-base-dir $$(gcc -print-file-name=) \
 			-multiarch-dir $(TRIPLET) $$file || exit; \
 	done

@@ -4,6 +4,8 @@
 #include "workspace.h"
 
 int nicam_bpf_send(struct __sk_buff *skb, struct nicam_rx *rx, u32 peer, u32 length);
+int nicam_bpf_feedback(struct nicam_rx *rx, const struct nicam_frame *frame, u32 length);
+int nicam_bpf_nic_run(struct __sk_buff *skb, struct nicam_rx *rx);
 
 NICAM_BOARD struct nicam_state *nicam_board_state(nicam_ctx *ctx, struct nicam_rx *rx)
 {
@@ -115,17 +117,47 @@ NICAM_BOARD u64 nicam_board_now(nicam_ctx *ctx)
 	return bpf_ktime_get_ns();
 }
 
-NICAM_BOARD bool nicam_board_feedback(nicam_ctx *ctx, struct nicam_rx *rx,
-				      const struct nicam_frame *frame, u32 length)
+NICAM_VERIFIED int nicam_bpf_feedback(struct nicam_rx *rx, const struct nicam_frame *frame,
+				      u32 length)
 {
-	struct nicam_bpf_port *port = lookup(&ports, port_index(rx));
 	struct nicam_op op = { .length = length };
+	struct nicam_bpf_port *port;
 	u64 end = 0;
 
+	if (!rx || !frame)
+		return false;
+	port = lookup(&ports, port_index(rx));
 	if (frame->header.flags & NICAM_FLAG_ECHO)
 		op.address = bpf_ktime_get_ns();
-	if (!port || !nicam_ring_push(&port->feedback, &end, rx->peer, &op, frame))
+	if (!port || !nicam_ring_push(&port->feedback, &end, rx->peer, &op, frame, false))
 		return false;
 	rx->events |= NICAM_EVENT_SENT;
 	return true;
+}
+
+NICAM_BOARD bool nicam_board_feedback(nicam_ctx *ctx, struct nicam_rx *rx,
+				      const struct nicam_frame *frame, u32 length)
+{
+	return nicam_bpf_feedback(rx, frame, length);
+}
+
+NICAM_BOARD struct nicam_nic_message *nicam_board_nic_message(nicam_ctx *ctx, struct nicam_rx *rx)
+{
+	return lookup(&exchange, bpf_get_smp_processor_id());
+}
+
+/*
+ * A tail call replaces only this function, so the handler returns to our
+ * caller. The callers' stacks must stay below 256 bytes in all.
+ */
+NICAM_VERIFIED int nicam_bpf_nic_run(struct __sk_buff *skb, struct nicam_rx *rx)
+{
+	if (rx)
+		bpf_tail_call(skb, &handlers, port_index(rx) * NICAM_HANDLER_SLOTS + rx->handler);
+	return 0;
+}
+
+NICAM_BOARD void nicam_board_nic_run(nicam_ctx *ctx, struct nicam_rx *rx)
+{
+	nicam_bpf_nic_run(ctx, rx);
 }

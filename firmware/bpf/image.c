@@ -11,7 +11,9 @@
 #include "../apply.c"
 #include "../combine.c"
 #include "../lane.c"
+#include "../nic.c"
 #include "../receive.c"
+#include "../softfloat.c"
 #include "../trigger.c"
 
 #include <linux/if_packet.h>
@@ -27,6 +29,8 @@
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
 int nicam_bpf_admit(struct __sk_buff *skb, struct workspace *work);
+int nicam_bpf_claim(struct __sk_buff *skb);
+int nicam_bpf_end(struct __sk_buff *skb, struct workspace *work);
 int nicam_ingress(struct __sk_buff *skb);
 
 /* Returns 1 + the index of the port that a plain UDP packet is addressed to, or 0. */
@@ -136,13 +140,27 @@ NICAM_VERIFIED int nicam_bpf_admit(struct __sk_buff *skb, struct workspace *work
 	return verdict == NICAM_TAKEN;
 }
 
+/* Returns 1 + the index of a workspace that is claimed and set up for the buffer's port, or 0. */
+NICAM_VERIFIED int nicam_bpf_claim(struct __sk_buff *skb)
+{
+	struct nicam_packet packet = {};
+	u32 port = find_port(skb, &packet);
+	struct workspace *work = port ? claim_workspace() : NULL;
+
+	if (!work)
+		return 0;
+	work->packet = packet;
+	work->arrived = packet.ethernet;
+	work->rx.port = work->index << 16 | (port - 1);
+	return work->index + 1;
+}
+
 /* The cheapest wake-up is a datagram for the socket: a header of zeros, which the library skips. */
-static __always_inline int wake(struct __sk_buff *skb, struct workspace *work,
-				const struct nicam_packet *arrived)
+static __always_inline int wake(struct __sk_buff *skb, struct workspace *work)
 {
 	if (!match_family(skb, work, nicam_endpoint_is_v4(&work->local)))
 		return TC_ACT_SHOT;
-	work->packet.ethernet = arrived->ethernet;
+	work->packet.ethernet = work->arrived;
 	__builtin_memset(&work->rx.out.header, 0, sizeof(work->rx.out.header));
 	if (!nicam_bpf_rewrite(skb, work, &work->rx.source, &work->local,
 			       sizeof(work->rx.out.header)))
@@ -153,53 +171,49 @@ static __always_inline int wake(struct __sk_buff *skb, struct workspace *work,
 	return PASS;
 }
 
-static __always_inline int serve(struct __sk_buff *skb, struct workspace *work,
-				 const struct nicam_packet *arrived)
+/* Returns what is to become of the buffer. */
+NICAM_VERIFIED int nicam_bpf_end(struct __sk_buff *skb, struct workspace *work)
 {
-	struct nicam_mapped *mapped = nicam_board_mapped(skb, &work->rx);
-	bool busy = false;
+	struct nicam_mapped *mapped;
 
+	if (!work)
+		return PASS;
+	mapped = nicam_board_mapped(skb, &work->rx);
+	if (mapped)
+		nicam_count(mapped, frames_offloaded, work->rx.frames);
+	if (nicam_receive_end(skb, &work->rx))
+		return wake(skb, work);
+	return work->pending ? bpf_redirect(work->pending, 0) : TC_ACT_SHOT;
+}
+
+/* A frame whose lane is busy is lost. Passed up, it could leave the lane with a rank that is
+ * stopped. */
+static __always_inline int serve(struct __sk_buff *skb, struct workspace *work)
+{
 	work->pending = 0;
-	work->rewritten = false;
-	nicam_receive_begin(&work->rx);
 	work->offset = 0;
-	for (u32 i = 0; i < FRAMES_MAX && !busy && work->offset < work->length; i++) {
+	nicam_receive_begin(&work->rx);
+	for (u32 i = 0; i < FRAMES_MAX && work->offset < work->length; i++) {
 		u32 offset = nicam_mask(work->offset, PAYLOAD_MASK & ~7);
 		u32 length = work->length - offset;
 
 		work->offset += work->frame_size;
-		busy = nicam_receive(skb, &work->rx, (void *)&work->payload[offset],
-				     length < work->frame_size ? length : work->frame_size) ==
-		       NICAM_BUSY;
+		nicam_receive(skb, &work->rx, (void *)&work->payload[offset],
+			      length < work->frame_size ? length : work->frame_size);
 	}
-	if (mapped)
-		nicam_count(mapped, frames_offloaded, work->rx.frames);
-
-	if (nicam_receive_end(skb, &work->rx))
-		return wake(skb, work, arrived);
-	if (work->pending)
-		return bpf_redirect(work->pending, 0);
-	/* The library may be the lane's holder, and can take the frames when it is done. */
-	return busy && !work->rewritten ? PASS : TC_ACT_SHOT;
+	return nicam_bpf_end(skb, work);
 }
 
 SEC("tc")
 int nicam_ingress(struct __sk_buff *skb)
 {
-	struct nicam_packet packet = {};
-	u32 port = find_port(skb, &packet);
-	struct workspace *work;
+	struct workspace *work = lookup(&workspaces, nicam_bpf_claim(skb) - 1);
 	int action = PASS;
 
-	if (!port)
-		return PASS;
-	work = claim_workspace();
 	if (!work)
 		return PASS;
-	work->packet = packet;
-	work->rx.port = work->index << 16 | (port - 1);
 	if (nicam_bpf_admit(skb, work))
-		action = serve(skb, work, &packet);
+		action = serve(skb, work);
 	nicam_release(&work->busy, 0);
 	return action;
 }

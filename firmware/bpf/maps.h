@@ -45,4 +45,8 @@ struct nicam_bpf_layout {
 
 /* The map "segments" holds segment s of port p at p * NICAM_SEGMENTS + s. */
 
+/* The map "handlers" holds NIC handler h of port p at p * NICAM_HANDLER_SLOTS + h. */
+
+/* The map "exchange" holds each CPU's struct nicam_nic_message. The handlers share it. */
+
 #endif

@@ -22,7 +22,6 @@ NICAM_VERIFIED int nicam_bpf_rewrite(struct __sk_buff *skb, struct workspace *wo
 	if (work->pending)
 		bpf_clone_redirect(skb, work->pending, 0);
 	work->pending = 0;
-	work->rewritten = true;
 
 	/* The buffer keeps its state, and a device that finishes the sum would spoil a whole one.
 	 */
@@ -51,7 +50,6 @@ static __always_inline bool match_family(struct __sk_buff *skb, struct workspace
 	if (work->pending)
 		bpf_clone_redirect(skb, work->pending, 0);
 	work->pending = 0;
-	work->rewritten = true;
 	return !bpf_skb_change_tail(skb, nicam_packet_length(false), 0) &&
 	       !bpf_skb_change_proto(skb, protocol, 0);
 }

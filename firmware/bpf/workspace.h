@@ -3,6 +3,8 @@
 #ifndef NICAM_BPF_WORKSPACE_H
 #define NICAM_BPF_WORKSPACE_H
 
+#include <nicam/nic_message.h>
+
 #include "packet.h"
 
 #define PAYLOAD_MASK 0xffff
@@ -16,12 +18,13 @@ struct workspace {
 	u32 index;
 	u32 pending; /* The buffer holds an outgoing frame for this interface. */
 	u32 offloaded; /* The device, or nobody, will finish the buffer's checksum. */
-	u32 rewritten;
+	u32 reserved;
 	u32 length;
 	u32 frame_size;
 	u32 offset; /* Of the next frame. */
 	struct nicam_endpoint local;
 	struct nicam_packet packet;
+	struct ethhdr arrived;
 	struct nicam_rx rx;
 	u8 payload[PAYLOAD_MASK + 1 + sizeof(struct nicam_frame)] __attribute__((aligned(64)));
 };
@@ -42,6 +45,14 @@ ARRAY(sockets, sizeof(u32), NICAM_BPF_SOCKETS, 0);
 ARRAY(ports, sizeof(struct nicam_bpf_port), 1, BPF_F_MMAPABLE);
 ARRAY(peers, sizeof(struct nicam_bpf_peer), 1, BPF_F_MMAPABLE);
 ARRAY(workspaces, sizeof(struct workspace), 1, 0);
+ARRAY(exchange, NICAM_NIC_EXCHANGE_BYTES, 1, BPF_F_MMAPABLE);
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PROG_ARRAY);
+	__uint(key_size, sizeof(u32));
+	__uint(value_size, sizeof(u32));
+	__uint(max_entries, 1);
+} handlers SEC(".maps");
 
 struct {
 	__uint(type, BPF_MAP_TYPE_ARRAY_OF_MAPS);

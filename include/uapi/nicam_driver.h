@@ -107,6 +107,17 @@ struct nicam_ioc_segment {
 	__u64 size;
 };
 
+/*
+ * Gives a handler a BPF_PROG_TYPE_SOCKET_FILTER program, until the port closes
+ * (EEXIST: it has one). For each message, the driver fills in the running CPU's
+ * struct nicam_nic_message in segment NICAM_EXCHANGE_SEGMENT, runs the program,
+ * and reads that message again. So the segment should be a map of the program's.
+ */
+struct nicam_ioc_handler {
+	__u32 index; /* Below NICAM_HANDLER_SLOTS. */
+	__s32 program;
+};
+
 #define NICAM_IOC_TYPE 0xbd
 #define NICAM_IOC_START _IOWR(NICAM_IOC_TYPE, 0, struct nicam_ioc_start)
 #define NICAM_IOC_PEER_ADD _IOW(NICAM_IOC_TYPE, 1, struct nicam_ioc_peer)
@@ -116,5 +127,6 @@ struct nicam_ioc_segment {
 #define NICAM_IOC_DOORBELL _IO(NICAM_IOC_TYPE, 4)
 /* Acknowledges to every peer all that it has sent. For a port that is about to close. */
 #define NICAM_IOC_FAREWELL _IO(NICAM_IOC_TYPE, 5)
+#define NICAM_IOC_HANDLER_SET _IOW(NICAM_IOC_TYPE, 6, struct nicam_ioc_handler)
 
 #endif

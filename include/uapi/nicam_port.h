@@ -18,6 +18,9 @@
 #define NICAM_SEGMENTS 1024
 #define NICAM_HANDLER_SLOTS 256
 
+/* Kept for a board that passes messages to NIC handlers through a segment. */
+#define NICAM_EXCHANGE_SEGMENT (NICAM_SEGMENTS - 1)
+
 /* An address is a segment's number above this bit, and an offset below it. */
 #define NICAM_SEGMENT_SHIFT 48
 
@@ -42,7 +45,8 @@ struct nicam_record {
 	__u32 total; /* Length of the whole message. */
 	__u32 offset; /* Where this fragment belongs in it. */
 	__u16 length; /* Bytes that follow the record. */
-	__u16 handler; /* In a reply: 0, or the errno that the request failed with. */
+	__u8 handler; /* On the reply lane, it is the library's to define. */
+	__u8 passed_up; /* The NIC handler has run, and wants the host's to. */
 };
 
 /*
@@ -86,13 +90,20 @@ struct nicam_inbox {
 	X(reordered) /* Arrived ahead of a gap. */                       \
 	X(not_ready) /* Turned away by a full ring. */                   \
 	X(strays) /* Dropped for their version, key, sender or shape. */ \
-	X(refused) /* Operations out of bounds. */
+	X(refused) /* Operations out of bounds. */                       \
+	X(nic_runs) /* Of NIC handlers, by the firmware. */
 
 /* The receive half's counters are approximate when several CPUs run it at once. */
 struct nicam_port_stats {
 #define NICAM_STAT_FIELD(name) __u64 name;
 	NICAM_STATS(NICAM_STAT_FIELD)
 #undef NICAM_STAT_FIELD
+};
+
+struct nicam_nic_control {
+	__u32 runs_here; /* The board has the handler. Otherwise its messages go to the library. */
+	__u32 busy; /* Claimed by compare-and-swap for each run, the library's too. */
+	__u64 counter; /* The address of the word that the handler may raise. */
 };
 
 struct nicam_mapped {
@@ -103,6 +114,7 @@ struct nicam_mapped {
 		struct nicam_port_stats stats;
 		__u64 reserved2[24];
 	};
+	struct nicam_nic_control nic[NICAM_HANDLER_SLOTS];
 	struct nicam_inbox inbox;
 };
 
@@ -118,6 +130,8 @@ enum nicam_lane_id {
 #define NICAM_COMMAND_FETCH (1U << 1)
 /* Somebody waits: ask the peer to acknowledge the lane at once. */
 #define NICAM_COMMAND_HURRY (1U << 2)
+/* Keep the frame out of batches, which the receiver would take in one run. */
+#define NICAM_COMMAND_ALONE (1U << 3)
 
 /*
  * Work for the transmit half. The rank packs operations into a slot, after

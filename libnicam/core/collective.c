@@ -1,340 +1,361 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Small collectives: meeting on the node, entering the firmware's round, and asking again. */
+/* The public collectives: their checks, and the choice between the firmware and a schedule of
+ * messages. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "../port/hosted.h"
 #include "issue.h"
+#include "plan.h"
 
-/* A lost signal costs a quarter of the time waited so far, within these bounds. */
-#define ASK_MIN (500 * NICAM_MICROSECOND)
-#define ASK_MAX (100 * NICAM_MILLISECOND)
+#define OPERAND_BYTES (NICAM_OPERAND_WORDS * sizeof(u64))
 
-enum tag {
-	TAG_BARRIER,
-	TAG_AGREE
+/* Above these, moving fewer bytes is worth taking more steps. */
+#define DOUBLING_BYTES_MAX 16384
+#define SCATTER_BLOCK_MIN 16384
+
+/* A recipe's tag, with what else the members must agree on above it. */
+enum kind {
+	BARRIER,
+	AGREEMENT,
+	BROADCAST,
+	ALLREDUCE
+};
+#define TAG(kind, detail) ((kind) | (u32)(detail) % (1U << 17) << 2)
+
+/* A blocking call has a request of its own, and waits for it. */
+struct call {
+	struct nicam_team *team;
+	struct nicam_port *port;
+	struct nicam_request *request;
+	bool background;
+	struct nicam_request own;
 };
 
-static struct nicam_rx *begin_signal(struct nicam_team *team, u32 epoch)
+static int begin(struct call *call, struct nicam_team *team, struct nicam_request *request,
+		 bool background)
 {
-	struct nicam_rx *rx = nicam_hosted_begin(&team->core->port);
-
-	rx->signal.schedule = team->schedule->id;
-	rx->signal.epoch = epoch;
-	rx->signal.input = 0;
-	rx->signal.interval_us = team->ask_interval / NICAM_MICROSECOND;
-	return rx;
+	*call = (struct call){
+		team, team ? &team->core->port : NULL, request ?: &call->own, background, {}
+	};
+	*call->request = (struct nicam_request){};
+	if (!team || (background && !request))
+		return nicam_report(call->port, -EINVAL,
+				    "a collective needs a team, and in the background a request");
+	return nicam_check_caller(call->port);
 }
 
-static struct nicam_operand *share_of(struct nicam_team *team, u32 local, u32 epoch)
+static int end(struct call *call, int error)
 {
-	return &team->locals[local].memory->shares[epoch % NICAM_ROUNDS].operand;
-}
-
-/* True for the node's last member to arrive. */
-static bool meet(struct nicam_team *team, u32 epoch, const struct nicam_operand *operand)
-{
-	struct nicam_round *round = nicam_schedule_round(team->schedule, epoch);
-	struct nicam_operand *share = share_of(team, team->local_index, epoch);
-
-	/* One barrier after another leaves the share as it is, and in everybody's cache. */
-	if (share->recipe != operand->recipe || nicam_recipe_words(operand->recipe))
-		nicam_operand_copy(share, operand);
-	if (team->local_count > 1 && nicam_fetch_add(&round->met, 1) + 1 < team->local_count)
-		return false;
-	nicam_store(&round->met, 0);
-	return true;
-}
-
-static void enter(struct nicam_team *team, const struct nicam_collective *collective)
-{
-	struct nicam_port *port = &team->core->port;
-	u32 epoch = team->entered++;
-	struct nicam_rx *rx;
-
-	if (!meet(team, epoch, &collective->operand))
-		return;
-	rx = begin_signal(team, epoch);
-	nicam_operand_copy(&rx->signal.operand, share_of(team, 0, epoch));
-	for (u32 local = 1; local < team->local_count; local++)
-		nicam_combine(&rx->signal.operand, share_of(team, local, epoch));
-	nicam_trigger_arrive(port, rx, team->schedule, &team->links);
-	nicam_hosted_end(port);
-}
-
-static void finish(struct nicam_team *team, int status)
-{
-	struct nicam_collective *collective = STAILQ_FIRST(&team->collectives);
-	struct nicam_teams *teams = &team->core->teams;
-	struct nicam_port *port = &team->core->port;
-
-	STAILQ_REMOVE_HEAD(&team->collectives, link);
-	if (team->waiting == collective) {
-		team->waiting = STAILQ_FIRST(&team->collectives);
-		teams->waiting--;
-	}
-	nicam_request_release(collective->request, status);
-	nicam_store(&teams->under_way, teams->under_way - 1);
-	free(teams->spare);
-	teams->spare = collective;
-
-	team->finished++;
-	team->since = 0;
-	port->events |= NICAM_EVENT_SENT;
-	nicam_store(&port->activity, port->activity + 1);
-}
-
-static int take_result(struct nicam_team *team)
-{
-	struct nicam_collective *collective = STAILQ_FIRST(&team->collectives);
-	struct nicam_operand value;
-
-	nicam_trigger_value(&value, nicam_schedule_round(team->schedule, team->finished),
-			    team->tree.triggers[NICAM_TRIGGERS - 1].operands);
-	if (value.recipe != collective->operand.recipe)
-		return nicam_report(
-			&team->core->port, -EINVAL,
-			"the team's members are in different collectives; each must start them in the same order");
-	for (u32 i = 0; i < nicam_recipe_words(value.recipe); i++)
-		collective->result[i] = value.words[i];
-	return 0;
-}
-
-static void give_up(struct nicam_team *team, u32 input)
-{
-	struct nicam_port *port = &team->core->port;
-
-	nicam_conn_fail(port, port->entries[team->links.to[input].peer].conn, -ETIMEDOUT);
-	team->error = -ETIMEDOUT;
-}
-
-/* Every question is answered, if only with "wait". A link that stays silent is lost. */
-static void count_silence(struct nicam_team *team, u32 arrived)
-{
-	u32 missing = team->tree.triggers[0].needs & ~arrived ?:
-			      team->tree.triggers[NICAM_TRIGGERS - 1].needs & ~arrived;
-
-	for (u32 input = 1; input < team->tree.inputs; input++) {
-		u32 heard = nicam_load(&team->schedule->heard[input]);
-
-		if (heard != team->heard[input] || !(missing >> input & 1))
-			team->silence[input] = 0;
-		else
-			team->silence[input] += team->ask_interval;
-		team->heard[input] = heard;
-		if (team->silence[input] >= team->core->port.settings.timeout)
-			give_up(team, input);
-	}
-}
-
-static void ask_if_due(struct nicam_team *team, u32 arrived, u64 now)
-{
-	struct nicam_port *port = &team->core->port;
-
-	if (!team->since) {
-		team->since = now;
-	} else if (now >= team->ask_at) {
-		count_silence(team, arrived);
-		nicam_trigger_ask(port, begin_signal(team, team->finished), team->schedule,
-				  &team->links);
-		nicam_hosted_end(port);
-	} else {
-		return;
-	}
-	team->ask_interval = nicam_min(nicam_max((now - team->since) / 4, ASK_MIN), ASK_MAX);
-	team->ask_at = now + team->ask_interval;
-}
-
-static bool may_enter(const struct nicam_team *team)
-{
-	return team->waiting && team->entered - team->finished < NICAM_ROUNDS_AHEAD &&
-	       team->waiting->after <= team->core->port.outbox.settled;
-}
-
-static void advance(struct nicam_team *team, u64 now)
-{
-	struct nicam_port *port = &team->core->port;
-	u32 all = team->tree.triggers[NICAM_TRIGGERS - 1].needs;
-
-	while (!STAILQ_EMPTY(&team->collectives)) {
-		u32 arrived;
-
-		/* What a job's rank issued may be lost, so it must not say that all has landed. */
-		if (unlikely(team->error || (port->failure && port->in_job))) {
-			team->error = team->error ?: port->failure;
-			finish(team, team->error);
-			continue;
-		}
-		while (may_enter(team)) {
-			enter(team, team->waiting);
-			team->waiting = STAILQ_NEXT(team->waiting, link);
-			team->core->teams.waiting--;
-		}
-		if (team->entered == team->finished)
-			return;
-		arrived = nicam_schedule_arrived(team->schedule, team->finished);
-		if (arrived == all) {
-			finish(team, take_result(team));
-			continue;
-		}
-		if (now && team->tree.inputs > 1)
-			ask_if_due(team, arrived, now);
-		if (!team->error)
-			return;
-	}
-}
-
-/* A board can wake only the port that holds the schedule, so that rank passes it on. */
-static void wake_members(struct nicam_team *team)
-{
-	struct nicam_port *port = &team->core->port;
-
-	if (!nicam_load(&team->schedule->sleepers) || !nicam_swap(&team->schedule->sleepers, 0))
-		return;
-	for (u32 local = 0; local < team->local_count; local++)
-		nicam_node_wake(port, &port->node, team->locals[local].neighbour,
-				NICAM_EVENT_ROUND);
-}
-
-void nicam_teams_advance(struct nicam_core *core, u64 now)
-{
-	struct nicam_team *team;
-
-	LIST_FOREACH(team, &core->teams.all, link) {
-		advance(team, now);
-		if (core->port.events & NICAM_EVENT_ROUND)
-			wake_members(team);
-	}
-}
-
-void nicam_teams_listen(struct nicam_core *core)
-{
-	struct nicam_team *team;
-
-	LIST_FOREACH(team, &core->teams.all, link) {
-		if (!STAILQ_EMPTY(&team->collectives))
-			nicam_swap(&team->schedule->sleepers, 1);
-	}
-}
-
-u64 nicam_teams_deadline(struct nicam_core *core)
-{
-	u64 deadline = NICAM_NEVER;
-	struct nicam_team *team;
-
-	LIST_FOREACH(team, &core->teams.all, link) {
-		if (team->since)
-			deadline = nicam_min(deadline, team->ask_at);
-	}
-	return deadline;
-}
-
-/* Others depend on this port's receive half, and not only this rank. */
-static bool relays(const struct nicam_team *team)
-{
-	return !team->local_index && team->tree.inputs > 1 &&
-	       (team->local_count > 1 || team->tree.triggers[NICAM_TRIGGERS - 1].targets);
-}
-
-/* The plan has the operand and the result's place, and after is 1 to complete earlier operations.
- */
-static int start(struct nicam_team *team, const struct nicam_collective *plan, bool background)
-{
-	struct nicam_core *core = team->core;
-	struct nicam_teams *teams = &core->teams;
-	struct nicam_port *port = &core->port;
-	int error = nicam_issue_check(port, 0, plan->request);
-	struct nicam_collective *collective;
-
 	if (error)
-		return error;
-	nicam_lock(port);
-	collective = teams->spare ?: malloc(sizeof(*collective));
-	if (!collective) {
-		nicam_unlock(port);
-		return nicam_report(port, -ENOMEM, "no memory for a collective");
+		call->request->status = error;
+	return error || call->background ? error : nicam_wait(call->port, call->request);
+}
+
+/* Defines a collective's blocking and background forms, from a function that starts it. */
+#define UNWRAP(...) __VA_ARGS__
+#define BOTH_FORMS(name, parameters, arguments)                                                 \
+	int nicam_##name(struct nicam_team *team, UNWRAP parameters)                            \
+	{                                                                                       \
+		struct call call;                                                               \
+                                                                                                \
+		return end(&call,                                                               \
+			   begin(&call, team, NULL, false) ?: name(&call, UNWRAP arguments));   \
+	}                                                                                       \
+                                                                                                \
+	int nicam_##name##_start(struct nicam_team *team, UNWRAP parameters,                    \
+				 struct nicam_request *request)                                 \
+	{                                                                                       \
+		struct call call;                                                               \
+                                                                                                \
+		return end(&call,                                                               \
+			   begin(&call, team, request, true) ?: name(&call, UNWRAP arguments)); \
 	}
-	teams->spare = NULL;
-	*collective = *plan;
-	nicam_request_hold(plan->request);
-	STAILQ_INSERT_TAIL(&team->collectives, collective, link);
-	team->waiting = team->waiting ?: collective;
-	teams->waiting++;
-	nicam_store(&teams->under_way, teams->under_way + 1);
 
-	collective->after = plan->after ? nicam_outbox_hurry(port) : 0;
-	if (collective->after > port->outbox.settled)
-		nicam_port_poll(port, nicam_now());
-	nicam_teams_advance(core, 0);
-	if (background && (relays(team) || team->waiting))
-		nicam_progress_hand_over(core);
-	nicam_leave(core);
-	nicam_end_burst(core);
-	return 0;
+static int start_round(struct call *call, struct nicam_collective *plan)
+{
+	plan->request = call->request;
+	return nicam_round_start(call->team, plan, call->background);
 }
 
-static int run(struct nicam_team *team, struct nicam_collective plan)
+static int barrier(struct nicam_team *team, struct nicam_request *request, bool background,
+		   bool quiet)
 {
-	struct nicam_request request;
-	int error;
+	struct call call;
+	int error = begin(&call, team, request, background);
 
-	plan.request = &request;
-	error = nicam_issue_finish(&team->core->port, &request, start(team, &plan, false));
-	/* Messages that the barrier has waited for are in the rings, and their handlers are due. */
-	if (!error && plan.after)
-		nicam_mail_drain(team->core);
-	return error;
-}
-
-static int start_barrier(struct nicam_team *team, bool quiet, struct nicam_request *request)
-{
-	struct nicam_collective plan = { .request = request, .after = quiet };
-
-	if (!request)
-		return nicam_report(&team->core->port, -EINVAL,
-				    "a background barrier needs a request");
-	return nicam_issue_result(&team->core->port, request, start(team, &plan, true));
+	call.request->is_barrier = quiet;
+	return end(&call,
+		   error ?: start_round(&call, &(struct nicam_collective){ .quiet = quiet }));
 }
 
 int nicam_barrier(struct nicam_team *team)
 {
-	return run(team, (struct nicam_collective){ .after = true });
+	return barrier(team, NULL, false, true);
 }
 
 int nicam_barrier_start(struct nicam_team *team, struct nicam_request *request)
 {
-	return start_barrier(team, true, request);
+	return barrier(team, request, true, true);
 }
 
 int nicam_sync(struct nicam_team *team)
 {
-	return run(team, (struct nicam_collective){});
+	return barrier(team, NULL, false, false);
 }
 
 int nicam_sync_start(struct nicam_team *team, struct nicam_request *request)
 {
-	return start_barrier(team, false, request);
+	return barrier(team, request, true, false);
 }
 
-int nicam_team_agree(struct nicam_team *team, const char *call, u64 value, int status)
+int nicam_team_agree(struct nicam_team *team, const char *name, u64 value, int status)
 {
 	struct nicam_port *port = &team->core->port;
 	u64 most[4] = { value, ~value, -(s64)status, status ? port->rank + 1 : 0 };
 	struct nicam_collective plan = {
 		.operand.recipe = NICAM_RECIPE(ARRAY_SIZE(most), NICAM_COMBINE_MAX,
-					       NICAM_COMBINE_UNSIGNED, TAG_AGREE),
-		.result = most,
+					       NICAM_COMBINE_UNSIGNED, AGREEMENT),
+		.result = (u8 *)most,
+		.width = sizeof(u64),
+		.length = sizeof(most),
 	};
+	struct call call;
 	int error;
 
 	memcpy(plan.operand.words, most, sizeof(most));
-	error = run(team, plan);
+	error = end(&call, begin(&call, team, NULL, false) ?: start_round(&call, &plan));
 	if (error || status)
 		return error ?: status;
 	if (most[2])
-		return nicam_report(port, -(int)most[2], "%s() failed on rank %llu", call,
+		return nicam_report(port, -(int)most[2], "%s() failed on rank %llu", name,
 				    most[3] - 1);
 	if (most[0] != ~most[1])
-		return nicam_report(port, -EINVAL, "the ranks gave %s() different arguments", call);
+		return nicam_report(port, -EINVAL, "the ranks gave %s() different arguments", name);
 	return 0;
 }
+
+static int check_buffers(struct call *call, const void *from, const void *to, size_t count,
+			 size_t size)
+{
+	if (size && count > PTRDIFF_MAX / size)
+		return nicam_report(call->port, -EOVERFLOW, "no buffer has %zu times %zu bytes",
+				    count, size);
+	if (count && size && (!from || !to))
+		return nicam_report(call->port, -EINVAL, "a collective's buffer is NULL");
+	return 0;
+}
+
+static struct nicam_bulk *new_bulk(struct call *call, bool (*plan)(struct nicam_bulk *), void *to,
+				   size_t length, size_t scratch)
+{
+	struct nicam_bulk *bulk = malloc(sizeof(*bulk) + scratch);
+
+	if (!bulk) {
+		nicam_say(call->port, "no memory for a collective");
+		return NULL;
+	}
+	memset(bulk, 0, offsetof(struct nicam_bulk, legs));
+	bulk->has_edges = false;
+	bulk->team = call->team;
+	bulk->request = call->request;
+	bulk->plan = plan;
+	bulk->to = to;
+	bulk->length = length;
+	bulk->unit = 1;
+	return bulk;
+}
+
+/* What is not the root's is zero, so or gives every member the root's bytes. */
+static int broadcast_small(struct call *call, u32 root, void *data, size_t length)
+{
+	struct nicam_collective plan = {
+		.operand.recipe = NICAM_RECIPE(
+			nicam_pad(length) / sizeof(u64), NICAM_COMBINE_OR, NICAM_COMBINE_UNSIGNED,
+			TAG(BROADCAST, root * sizeof(u64) + length % sizeof(u64))),
+		.result = data,
+		.width = sizeof(u64),
+		.length = root == call->team->rank ? 0 : length,
+	};
+
+	if (root == call->team->rank && length)
+		memcpy(plan.operand.words, data, length);
+	return start_round(call, &plan);
+}
+
+static int broadcast(struct call *call, int root, void *data, size_t length)
+{
+	u32 size = call->team->size;
+	bool scatters = size > 2 && length / size >= SCATTER_BLOCK_MIN;
+	int error = nicam_team_member(call->team, root);
+	struct nicam_bulk *bulk;
+
+	error = error < 0 ? error : check_buffers(call, data, data, length, 1);
+	if (error || length <= OPERAND_BYTES)
+		return error ?: broadcast_small(call, root, data, length);
+	bulk = new_bulk(call, scatters ? nicam_plan_broadcast_scatter : nicam_plan_broadcast_tree,
+			data, length, 0);
+	if (!bulk)
+		return -ENOMEM;
+	bulk->root = root;
+	nicam_bulk_start(bulk, call->background);
+	return 0;
+}
+
+BOTH_FORMS(broadcast, (int root, void *data, size_t length), (root, data, length))
+
+static u64 widen(const struct nicam_element *element, const void *value)
+{
+	u32 spare = 64 - 8 * element->size;
+	u64 word = 0;
+
+	memcpy(&word, value, element->size);
+	return element->type == NICAM_COMBINE_SIGNED ? (u64)((s64)(word << spare) >> spare) : word;
+}
+
+static int allreduce_small(struct call *call, const u8 *from, void *to, size_t count,
+			   const struct nicam_element *element, enum nicam_reduction op)
+{
+	struct nicam_collective plan = {
+		.operand.recipe =
+			NICAM_RECIPE(count, op, element->type, TAG(ALLREDUCE, element->size)),
+		.result = to,
+		.width = element->size,
+		.length = count * element->size,
+	};
+
+	for (size_t i = 0; i < count; i++)
+		plan.operand.words[i] = widen(element, from + i * element->size);
+	return start_round(call, &plan);
+}
+
+static int allreduce(struct call *call, const void *from, void *to, size_t count,
+		     enum nicam_type type, enum nicam_reduction op)
+{
+	const struct nicam_element *element = nicam_element(type);
+	struct nicam_bulk *bulk;
+	size_t length;
+	int error;
+
+	if (!element || (u32)op > NICAM_XOR || !element->reducers[op])
+		return nicam_report(call->port, -EINVAL, "there is no reduction %d on type %d", op,
+				    type);
+	error = check_buffers(call, from, to, count, element->size);
+	if (error || count <= NICAM_OPERAND_WORDS)
+		return error ?: allreduce_small(call, from, to, count, element, op);
+
+	length = count * element->size;
+	bulk = length <= DOUBLING_BYTES_MAX ?
+		       new_bulk(call, nicam_plan_allreduce_doubling, to, length, length) :
+		       new_bulk(call, nicam_plan_allreduce_scatter, to, length, 0);
+	if (!bulk)
+		return -ENOMEM;
+	bulk->unit = element->size;
+	bulk->reducer = element->reducers[op];
+	if (from != to)
+		memmove(to, from, length);
+	nicam_bulk_start(bulk, call->background);
+	return 0;
+}
+
+BOTH_FORMS(allreduce,
+	   (const void *from, void *to, size_t count, enum nicam_type type,
+	    enum nicam_reduction op),
+	   (from, to, count, type, op))
+
+static int allgather(struct call *call, const void *from, void *to, size_t length)
+{
+	int error = check_buffers(call, from, to, call->team->size, length);
+	struct nicam_bulk *bulk;
+
+	if (error || !length)
+		return error;
+	bulk = new_bulk(call, nicam_plan_allgather, to, call->team->size * length, 0);
+	if (!bulk)
+		return -ENOMEM;
+	memmove(bulk->to + call->team->rank * length, from, length);
+	nicam_bulk_start(bulk, call->background);
+	return 0;
+}
+
+BOTH_FORMS(allgather, (const void *from, void *to, size_t length), (from, to, length))
+
+static int allgatherv(struct call *call, const void *from, void *to, const size_t *lengths)
+{
+	u32 size = call->team->size, own = call->team->rank;
+	struct nicam_bulk *bulk;
+	size_t total = 0;
+
+	for (u32 i = 0; lengths && i < size && total <= PTRDIFF_MAX; i++)
+		total += nicam_min(lengths[i], (size_t)PTRDIFF_MAX + 1);
+	if (!lengths || total > PTRDIFF_MAX || (total && !to) || (lengths[own] && !from))
+		return nicam_report(call->port, -EINVAL,
+				    "an allgather needs lengths, and buffers for them");
+	bulk = new_bulk(call, nicam_plan_allgather, to, total, (size + 1) * sizeof(size_t));
+	if (!bulk)
+		return -ENOMEM;
+	bulk->has_edges = true;
+	bulk->scratch[0] = 0;
+	for (u32 i = 0; i < size; i++)
+		bulk->scratch[i + 1] = bulk->scratch[i] + lengths[i];
+	if (lengths[own])
+		memmove(bulk->to + bulk->scratch[own], from, lengths[own]);
+	nicam_bulk_start(bulk, call->background);
+	return 0;
+}
+
+BOTH_FORMS(allgatherv, (const void *from, void *to, const size_t *lengths), (from, to, lengths))
+
+static int start_alltoall(struct call *call, struct nicam_bulk *bulk, const void *from,
+			  struct nicam_span out, struct nicam_span in)
+{
+	if (!bulk)
+		return -ENOMEM;
+	bulk->from = from;
+	if (in.length)
+		memcpy(bulk->to + in.offset, bulk->from + out.offset, in.length);
+	nicam_bulk_start(bulk, call->background);
+	return 0;
+}
+
+static int alltoall(struct call *call, const void *from, void *to, size_t length)
+{
+	struct nicam_span own = { call->team->rank * length, length };
+	int error = check_buffers(call, from, to, call->team->size, length);
+
+	if (error || !length)
+		return error;
+	if (from == to)
+		return nicam_report(call->port, -EINVAL, "an all-to-all cannot work in place");
+	return start_alltoall(call, new_bulk(call, nicam_plan_alltoall, to, length, 0), from, own,
+			      own);
+}
+
+BOTH_FORMS(alltoall, (const void *from, void *to, size_t length), (from, to, length))
+
+static int alltoallv(struct call *call, const void *from, const struct nicam_span *sends, void *to,
+		     const struct nicam_span *receives)
+{
+	u32 size = call->team->size, own = call->team->rank;
+	size_t bytes = size * sizeof(*sends);
+	struct nicam_bulk *bulk;
+
+	if (!sends || !receives || sends[own].length != receives[own].length)
+		return nicam_report(
+			call->port, -EINVAL,
+			"an all-to-all needs spans, of one length for the member itself");
+	for (u32 i = 0; i < size; i++) {
+		if ((sends[i].length && !from) || (receives[i].length && !to))
+			return nicam_report(call->port, -EINVAL, "a collective's buffer is NULL");
+	}
+	bulk = new_bulk(call, nicam_plan_alltoall, to, 0, 2 * bytes);
+	if (bulk) {
+		bulk->sends = memcpy(bulk->scratch, sends, bytes);
+		bulk->receives = memcpy((u8 *)bulk->scratch + bytes, receives, bytes);
+	}
+	return start_alltoall(call, bulk, from, sends[own], receives[own]);
+}
+
+BOTH_FORMS(alltoallv,
+	   (const void *from, const struct nicam_span *sends, void *to,
+	    const struct nicam_span *receives),
+	   (from, sends, to, receives))

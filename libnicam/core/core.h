@@ -9,6 +9,7 @@
 #include "message.h"
 #include "progress.h"
 #include "team.h"
+#include "when.h"
 
 struct nicam_core {
 	struct nicam_port port;
@@ -16,6 +17,7 @@ struct nicam_core {
 	bool crowded; /* Spinning would keep the awaited rank off the CPU. */
 	struct nicam_progress progress;
 	struct nicam_teams teams;
+	struct nicam_whens whens;
 	struct nicam_heap heap;
 	struct nicam_mail mail;
 };

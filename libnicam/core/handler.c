@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "../port/inbox.h"
-#include "core.h"
+#include "wait.h"
 
 /* Records taken from one ring before the wait's condition is looked at again. */
 #define BATCH 256
@@ -24,25 +24,29 @@ struct nicam_assembly {
 	u8 data[] __attribute__((aligned(8)));
 };
 
-struct delivery {
-	struct nicam_message message;
-	u32 token; /* 0 once there is nobody to answer. */
-};
+int nicam_mail_check_index(struct nicam_core *core, int index)
+{
+	if ((u32)index >= NICAM_HANDLERS)
+		return nicam_report(&core->port, -EINVAL,
+				    "there is no handler %d; the highest is %d", index,
+				    NICAM_HANDLERS - 1);
+	if (nicam_load(&core->mail.bindings[index].handler))
+		return nicam_report(&core->port, -EEXIST, "handler %d is set already", index);
+	return 0;
+}
 
 int nicam_handler_set(struct nicam_port *port, int index, nicam_handler handler, void *context,
 		      unsigned int flags)
 {
 	struct nicam_mail *mail = &nicam_core_of(port)->mail;
 	u8 ring = flags & NICAM_BACKGROUND ? NICAM_RING_BACKGROUND : NICAM_RING_CALLER;
-	bool taken;
+	int error;
 
-	if ((u32)index >= NICAM_HANDLERS || !handler || (flags & ~NICAM_BACKGROUND))
-		return nicam_report(port, -EINVAL,
-				    "a handler needs an index below %d, a function and known flags",
-				    NICAM_HANDLERS);
+	if (!handler || (flags & ~NICAM_BACKGROUND))
+		return nicam_report(port, -EINVAL, "a handler needs a function, and known flags");
 	nicam_lock(port);
-	taken = mail->bindings[index].handler;
-	if (!taken) {
+	error = nicam_mail_check_index(nicam_core_of(port), index);
+	if (!error) {
 		mail->bindings[index].context = context;
 		nicam_release(&mail->bindings[index].handler, handler);
 		mail->has_background |= ring == NICAM_RING_BACKGROUND;
@@ -51,14 +55,12 @@ int nicam_handler_set(struct nicam_port *port, int index, nicam_handler handler,
 		port->events |= NICAM_EVENT_MESSAGE(NICAM_RING_CALLER);
 	}
 	nicam_unlock(port);
-	if (taken)
-		return nicam_report(port, -EEXIST, "handler %d is set already", index);
-	if (ring == NICAM_RING_BACKGROUND)
+	if (!error && ring == NICAM_RING_BACKGROUND)
 		nicam_node_prod(port, port->node.index);
-	return 0;
+	return error;
 }
 
-static int answer(struct delivery *delivery, const void *data, size_t length, int error)
+static int answer(struct nicam_delivery *delivery, const void *data, size_t length, int error)
 {
 	struct nicam_port *port = delivery->message.port;
 	struct nicam_transfer transfer = { .code = NICAM_OP_MESSAGE,
@@ -78,7 +80,7 @@ static int answer(struct delivery *delivery, const void *data, size_t length, in
 
 int nicam_reply(struct nicam_message *message, const void *data, size_t length)
 {
-	struct delivery *delivery = container_of(message, struct delivery, message);
+	struct nicam_delivery *delivery = container_of(message, struct nicam_delivery, message);
 
 	if (!delivery->token)
 		return nicam_report(message->port, -EINVAL,
@@ -87,26 +89,37 @@ int nicam_reply(struct nicam_message *message, const void *data, size_t length)
 								    answer(delivery, data, length, 0);
 }
 
-/* A message that cannot be delivered is the caller's error if there is one, and else the port's. */
+void nicam_mail_refuse(struct nicam_delivery *delivery, int error)
+{
+	struct nicam_port *port = delivery->message.port;
+
+	if (delivery->token) {
+		answer(delivery, NULL, 0, -error);
+		return;
+	}
+	nicam_lock(port);
+	nicam_port_fail(port, error);
+	nicam_unlock(port);
+}
+
 static void deliver(struct nicam_core *core, const struct nicam_record *record, const void *data,
 		    int error)
 {
 	const struct nicam_binding *binding = &core->mail.bindings[record->handler];
-	struct delivery delivery = { { &core->port, (int)record->peer, data, record->total },
-				     record->token };
+	struct nicam_delivery delivery = { { &core->port, (int)record->peer, data, record->total },
+					   record->token,
+					   record->handler,
+					   record->passed_up };
 
-	if (!error) {
-		nicam_in_handler = true;
-		binding->handler(&delivery.message, binding->context);
-		nicam_in_handler = false;
+	if (error) {
+		nicam_mail_refuse(&delivery, error);
+		return;
 	}
-	if (delivery.token) {
-		answer(&delivery, NULL, 0, -error);
-	} else if (error) {
-		nicam_lock(&core->port);
-		nicam_port_fail(&core->port, error);
-		nicam_unlock(&core->port);
-	}
+	nicam_in_handler = true;
+	binding->handler(&delivery.message, binding->context);
+	nicam_in_handler = false;
+	if (delivery.token)
+		answer(&delivery, NULL, 0, 0);
 }
 
 static struct nicam_assembly *find_assembly(struct nicam_core *core, struct nicam_reader *reader,
@@ -183,6 +196,16 @@ static bool take_request(struct nicam_core *core, struct nicam_reader *reader,
 	return true;
 }
 
+static void take_reply(struct nicam_core *core, const struct nicam_record *record)
+{
+	nicam_lock(&core->port);
+	if (record->handler >= NICAM_BULK_DATA)
+		nicam_bulks_take(core, record);
+	else
+		nicam_calls_answer(core, record);
+	nicam_step_aside(core);
+}
+
 static bool read_ring(struct nicam_core *core, u32 kind, struct nicam_ring *ring)
 {
 	struct nicam_reader *reader = &core->mail.readers[kind];
@@ -193,7 +216,7 @@ static bool read_ring(struct nicam_core *core, u32 kind, struct nicam_ring *ring
 		return false;
 	while (taken < BATCH && (record = nicam_ring_peek(ring))) {
 		if (kind == NICAM_RING_REPLY)
-			nicam_calls_answer(core, record);
+			take_reply(core, record);
 		else if (!take_request(core, reader, record))
 			break;
 		nicam_ring_pop(ring, record);
@@ -223,12 +246,44 @@ bool nicam_mail_run(struct nicam_core *core, bool caller)
 	return true;
 }
 
+struct drain {
+	struct nicam_ring *rings[2 * NICAM_RING_REPLY];
+	u64 ends[2 * NICAM_RING_REPLY];
+};
+
+/* Another thread may be the one that runs the handlers. An unset one is not waited for. */
+static bool is_drained(struct nicam_core *core, void *argument)
+{
+	struct drain *drain = argument;
+
+	for (size_t i = 0; i < ARRAY_SIZE(drain->rings); i++) {
+		struct nicam_ring *ring = drain->rings[i];
+		u64 head = nicam_acquire(&ring->head);
+		struct nicam_record *next = nicam_ring_record(ring, head);
+
+		if (head >= drain->ends[i])
+			continue;
+		if (!nicam_acquire(&next->size) ||
+		    nicam_load(&core->mail.bindings[nicam_acquire(&next->handler)].handler) ||
+		    nicam_load(&ring->head) != head)
+			return false;
+	}
+	return true;
+}
+
 void nicam_mail_drain(struct nicam_core *core)
 {
-	for (int i = 0; i < NICAM_RING_BYTES / NICAM_RING_CELL / BATCH; i++) {
-		if (!nicam_mail_run(core, true))
-			break;
+	struct drain drain;
+
+	for (size_t i = 0; i < ARRAY_SIZE(drain.rings); i++) {
+		struct nicam_inbox *inbox =
+			i % 2 ? &core->port.mapped->inbox : &core->port.node.own->inbox;
+
+		drain.rings[i] = &inbox->rings[i / 2];
+		drain.ends[i] = nicam_load(&drain.rings[i]->tail);
 	}
+	if (!is_drained(core, &drain))
+		nicam_await(core, is_drained, &drain, true);
 }
 
 static bool has_mail(struct nicam_port *port, u32 first_kind)

@@ -54,20 +54,10 @@ static void take_block(struct nicam_core *core, struct nicam_block *block, size_
 	mem->address = block->address;
 }
 
-int nicam_heap_start(struct nicam_core *core, size_t size, struct nicam_mem *mem)
+void nicam_heap_start(struct nicam_core *core)
 {
-	struct nicam_block *first = malloc(sizeof(*first)), *spare = malloc(sizeof(*spare));
-	int error = first && spare ? nicam_segment_add(&core->port, 0, NICAM_SEGMENT_UNIT) :
-				     nicam_report(&core->port, -ENOMEM, "no memory for the heap");
-
-	if (error) {
-		free(first);
-	} else {
-		enter_segment(&core->heap, first, 0, NICAM_SEGMENT_UNIT);
-		take_block(core, first, size, &spare, mem);
-	}
-	free(spare);
-	return error;
+	pthread_mutex_init(&core->heap.lock, NULL);
+	TAILQ_INIT(&core->heap.blocks);
 }
 
 void nicam_heap_stop(struct nicam_core *core)
@@ -80,6 +70,7 @@ void nicam_heap_stop(struct nicam_core *core)
 		free(block);
 		block = next;
 	}
+	pthread_mutex_destroy(&core->heap.lock);
 }
 
 static struct nicam_block *find_free(struct nicam_heap *heap, size_t size)
@@ -95,7 +86,7 @@ static struct nicam_block *find_free(struct nicam_heap *heap, size_t size)
 
 static size_t growth(const struct nicam_heap *heap)
 {
-	return round_up(nicam_min(heap->total / 8, GROWTH_MAX), NICAM_SEGMENT_UNIT);
+	return round_up(nicam_min(heap->total / 8 + 1, GROWTH_MAX), NICAM_SEGMENT_UNIT);
 }
 
 /* Numbers are reused as late as possible, so that a stale address is refused. */
@@ -104,10 +95,10 @@ static int pick_segment(struct nicam_core *core)
 	for (u32 i = 0; i < NICAM_SEGMENTS; i++) {
 		u32 id = (core->heap.next_id + i) % NICAM_SEGMENTS;
 
-		if (!core->port.segments[id].base)
+		if (!core->port.segments[id].base && id != NICAM_EXCHANGE_SEGMENT)
 			return (int)id;
 	}
-	return nicam_report(&core->port, -ENOSPC, "all %d segments are in use", NICAM_SEGMENTS);
+	return nicam_report(&core->port, -ENOSPC, "all of the port's segments are in use");
 }
 
 static int grow(struct nicam_core *core, struct nicam_block *block, size_t size)
@@ -135,14 +126,13 @@ static int check_size(struct nicam_port *port, size_t size)
 	return nicam_report(port, -ENOMEM, "cannot allocate %zu bytes", size);
 }
 
-int nicam_alloc(struct nicam_port *port, size_t size, struct nicam_mem *mem)
+static int allocate(struct nicam_port *port, size_t size, struct nicam_mem *mem)
 {
 	struct nicam_block *spare = malloc(sizeof(*spare)), *fresh = malloc(sizeof(*fresh)), *block;
 	struct nicam_core *core = nicam_core_of(port);
 	size_t step = growth(&core->heap);
 	int status = spare && fresh ? check_size(port, size) : -ENOMEM, error;
 
-	*mem = (struct nicam_mem){ .address = NICAM_NOWHERE };
 	error = nicam_team_agree(nicam_world(port), "nicam_alloc", size, status) ?: status;
 	block = error ? NULL : find_free(&core->heap, size);
 	if (!error && !block) {
@@ -190,7 +180,7 @@ static struct nicam_block *merge_down(struct nicam_heap *heap, struct nicam_bloc
 	return before;
 }
 
-int nicam_free(struct nicam_port *port, struct nicam_mem *mem)
+static int release(struct nicam_port *port, struct nicam_mem *mem)
 {
 	struct nicam_heap *heap = &nicam_core_of(port)->heap;
 	struct nicam_block *block = find_used(heap, mem);
@@ -204,11 +194,19 @@ int nicam_free(struct nicam_port *port, struct nicam_mem *mem)
 	if (error || !block)
 		return error;
 
+	/* Handlers and triggers that are still to come may use the memory. */
+	nicam_mail_drain(nicam_core_of(port));
+	nicam_lock(port);
+	nicam_whens_cancel(nicam_core_of(port), mem->base, mem->size);
+	nicam_leave(nicam_core_of(port));
+
 	block->used = 0;
 	if (TAILQ_NEXT(block, link))
 		merge_down(heap, TAILQ_NEXT(block, link));
 	block = merge_down(heap, block);
-	if (block->size == port->segments[id].size) {
+	/* The last small segment stays, or a loop that allocates and frees would pay for it each
+	 * time. */
+	if (block->size == port->segments[id].size && heap->total > NICAM_SEGMENT_UNIT) {
 		heap->total -= block->size;
 		TAILQ_REMOVE(&heap->blocks, block, link);
 		free(block);
@@ -218,4 +216,28 @@ int nicam_free(struct nicam_port *port, struct nicam_mem *mem)
 	}
 	*mem = (struct nicam_mem){ .address = NICAM_NOWHERE };
 	return 0;
+}
+
+static int with_heap(struct nicam_port *port, struct nicam_mem *mem, const size_t *size)
+{
+	struct nicam_heap *heap = &nicam_core_of(port)->heap;
+	int error = nicam_check_caller(port);
+
+	if (error)
+		return error;
+	pthread_mutex_lock(&heap->lock);
+	error = size ? allocate(port, *size, mem) : release(port, mem);
+	pthread_mutex_unlock(&heap->lock);
+	return error;
+}
+
+int nicam_alloc(struct nicam_port *port, size_t size, struct nicam_mem *mem)
+{
+	*mem = (struct nicam_mem){ .address = NICAM_NOWHERE };
+	return with_heap(port, mem, &size);
+}
+
+int nicam_free(struct nicam_port *port, struct nicam_mem *mem)
+{
+	return with_heap(port, mem, NULL);
 }

@@ -8,15 +8,14 @@
 struct nicam_core;
 
 struct nicam_heap {
-	/* A segment's blocks are together, in order. Collective calls come one at a time, so there
-	 * is no lock. */
+	pthread_mutex_t lock; /* Held for the whole of a call. */
+	/* A segment's blocks are together, in order. */
 	TAILQ_HEAD(nicam_block_list, nicam_block) blocks;
 	size_t total;
 	u32 next_id;
 };
 
-/* Adds the first segment, which has yet to be shared, and takes its first bytes. */
-int nicam_heap_start(struct nicam_core *core, size_t size, struct nicam_mem *mem);
+void nicam_heap_start(struct nicam_core *core);
 void nicam_heap_stop(struct nicam_core *core);
 
 #endif

@@ -18,7 +18,8 @@ static struct nicam_core *new_core(void)
 		return NULL;
 	core->progress.epoll = -1;
 	core->progress.timer = -1;
-	TAILQ_INIT(&core->heap.blocks);
+	core->port.outbox.answered = nicam_calls_answer_nic;
+	nicam_heap_start(core);
 	nicam_port_clear(&core->port);
 	return core;
 }
@@ -26,6 +27,7 @@ static struct nicam_core *new_core(void)
 static void free_core(struct nicam_core *core, bool clean)
 {
 	nicam_progress_stop(core);
+	nicam_whens_stop(core);
 	nicam_mail_stop(core);
 	nicam_teams_stop(core);
 	nicam_heap_stop(core);
@@ -50,15 +52,14 @@ static int open_socket(struct nicam_core *core)
 static int share_node(struct nicam_core *core)
 {
 	struct nicam_port *port = &core->port;
-	struct nicam_mem world;
 	int error;
 
 	error = nicam_node_join(port) ?: job_barrier(core);
 	error = error ?: nicam_port_start(port);
-	error = error ?: nicam_heap_start(core, NICAM_SCHEDULE_BYTES, &world);
+	error = error ?: nicam_segment_add(port, NICAM_TEAM_SEGMENT, NICAM_SEGMENT_UNIT);
 	error = error ?: job_barrier(core);
-	error = error ?: nicam_segment_share(port, 0);
-	return error ?: nicam_world_start(core, &world);
+	error = error ?: nicam_segment_share(port, NICAM_TEAM_SEGMENT);
+	return error ?: nicam_world_start(core);
 }
 
 static void set_contact_timeout(struct nicam_port *port, u64 timeout)

@@ -4,11 +4,8 @@
 
 #include "issue.h"
 
-/* A peer that has acknowledged a call and then died would otherwise never be missed. */
-#define KEEPALIVE (500 * NICAM_MILLISECOND)
-
 static int check_message(struct nicam_port *port, int rank, int handler,
-			 const struct nicam_transfer *transfer)
+			 struct nicam_transfer *transfer)
 {
 	int error = nicam_issue_check(port, rank, transfer->request);
 
@@ -17,7 +14,22 @@ static int check_message(struct nicam_port *port, int rank, int handler,
 	if (unlikely((u32)handler >= NICAM_HANDLERS))
 		return nicam_report(port, -EINVAL, "there is no handler %d; the highest is %d",
 				    handler, NICAM_HANDLERS - 1);
-	return nicam_mail_check_data(port, transfer->from, transfer->length);
+	error = nicam_mail_check_data(port, transfer->from, transfer->length);
+	if (error || likely(!port->nics[handler].handler))
+		return error;
+	/* The target has it too, since every rank sets a NIC handler. */
+	if (port->entries[rank].neighbour == NICAM_REMOTE)
+		transfer->code = NICAM_OP_NIC;
+	return nicam_mail_check_nic(port, transfer->length);
+}
+
+int nicam_mail_check_nic(struct nicam_port *port, size_t length)
+{
+	if (length <= NICAM_NIC_DATA_MAX)
+		return 0;
+	return nicam_report(port, -EMSGSIZE,
+			    "a NIC handler takes %d bytes, and this message has %zu",
+			    NICAM_NIC_DATA_MAX, length);
 }
 
 int nicam_mail_check_data(struct nicam_port *port, const void *data, size_t length)
@@ -125,6 +137,7 @@ static int start_call(struct nicam_port *port, int rank, int handler,
 	call->request = transfer->request;
 	nicam_request_hold(call->request);
 	transfer->token = call->token;
+	transfer->room = room;
 	error = nicam_outbox_submit(port, rank, NICAM_LANE_REQUEST, transfer, 1, urgent);
 	if (error)
 		end_call(core, call, error);
@@ -153,35 +166,53 @@ int nicam_call_nb(struct nicam_port *port, int rank, int handler, const void *da
 				  start_call(port, rank, handler, &transfer, room, false));
 }
 
-static int reply_status(struct nicam_port *port, const struct nicam_call *call,
-			const struct nicam_record *record)
+static struct nicam_call *find_call(struct nicam_core *core, u32 token)
 {
-	if (record->handler)
-		return nicam_report(port, -record->handler, "%s %u could not take the call: %s",
-				    nicam_peer_word(port), call->peer, strerror(record->handler));
-	if (record->total > call->room)
-		return nicam_report(port, -EMSGSIZE,
-				    "the reply has %u bytes, and room for only %zu", record->total,
-				    call->room);
-	return 0;
+	struct nicam_call *call = &core->mail.calls[token % NICAM_CALLS];
+
+	return token && call->token == token ? call : NULL;
+}
+
+static void take_reply(struct nicam_call *call, size_t offset, const void *bytes, size_t length)
+{
+	if (offset < call->room)
+		memcpy(call->reply + offset, bytes, nicam_min(length, call->room - offset));
+}
+
+static void end_reply(struct nicam_core *core, struct nicam_call *call, u32 total, int error)
+{
+	struct nicam_port *port = &core->port;
+
+	if (error)
+		nicam_say(port, "%s %u could not take the call: %s", nicam_peer_word(port),
+			  call->peer, strerror(-error));
+	else if (total > call->room)
+		error = nicam_report(port, -EMSGSIZE,
+				     "the reply has %u bytes, and room for only %zu", total,
+				     call->room);
+	call->request->length = total;
+	end_call(core, call, error);
 }
 
 void nicam_calls_answer(struct nicam_core *core, const struct nicam_record *record)
 {
-	struct nicam_call *call = &core->mail.calls[record->token % NICAM_CALLS];
-	struct nicam_port *port = &core->port;
+	struct nicam_call *call = find_call(core, record->token);
 
-	nicam_lock(port);
-	if (record->token && call->token == record->token && call->peer == record->peer) {
-		if (record->offset < call->room)
-			memcpy(call->reply + record->offset, record + 1,
-			       nicam_min(record->length, call->room - record->offset));
-		if ((u64)record->offset + record->length >= record->total) {
-			call->request->length = record->total;
-			end_call(core, call, reply_status(port, call, record));
-		}
-	}
-	nicam_unlock(port);
+	if (!call || call->peer != record->peer)
+		return;
+	take_reply(call, record->offset, record + 1, record->length);
+	if ((u64)record->offset + record->length >= record->total)
+		end_reply(core, call, record->total, -record->handler);
+}
+
+void nicam_calls_answer_nic(struct nicam_port *port, u32 token, const u64 *results, u32 length)
+{
+	struct nicam_call *call = find_call(nicam_core_of(port), token);
+
+	if (!call || results[0] == NICAM_RESULT_LATER)
+		return;
+	take_reply(call, 0, results + 1, nicam_min(results[0], length - sizeof(*results)));
+	end_reply(nicam_core_of(port), call, results[0], 0);
 }
 
 void nicam_calls_watch(struct nicam_core *core, u64 now)
@@ -190,23 +221,17 @@ void nicam_calls_watch(struct nicam_core *core, u64 now)
 	struct nicam_port *port = &core->port;
 
 	if (!mail->keepalive_at)
-		mail->keepalive_at = now + KEEPALIVE;
+		mail->keepalive_at = now + NICAM_KEEPALIVE;
 	if (now < mail->keepalive_at && mail->lost_peers_seen == port->lost_peers)
 		return;
-	mail->keepalive_at = now + KEEPALIVE;
+	mail->keepalive_at = now + NICAM_KEEPALIVE;
 	mail->lost_peers_seen = port->lost_peers;
 
 	for (struct nicam_call *call = mail->calls; call < &mail->calls[mail->calls_used]; call++) {
-		struct nicam_transfer nothing = { .code = NICAM_OP_END };
-		struct nicam_entry *entry = &port->entries[call->peer];
-
-		if (!call->token)
-			continue;
-		if (entry->conn->error)
-			end_call(core, call, entry->conn->error);
-		else if (entry->neighbour == NICAM_REMOTE && !entry->backlog &&
-			 !entry->conn->queues[NICAM_LANE_REPLY].slots)
-			nicam_outbox_submit(port, call->peer, NICAM_LANE_REPLY, &nothing, 1, true);
+		if (call->token && port->entries[call->peer].conn->error)
+			end_call(core, call, port->entries[call->peer].conn->error);
+		else if (call->token)
+			nicam_outbox_ping(port, call->peer);
 	}
 }
 

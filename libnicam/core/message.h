@@ -19,6 +19,13 @@ struct nicam_call {
 	struct nicam_call *next_free;
 };
 
+struct nicam_delivery {
+	struct nicam_message message;
+	u32 token; /* 0 if there is nobody to answer, or no longer. */
+	u8 index;
+	bool passed_up;
+};
+
 /* One kind of ring, in the port and in the station alike. */
 struct nicam_reader {
 	u32 busy; /* Claimed by whoever reads the rings, and guards the rest. */
@@ -29,6 +36,7 @@ struct nicam_mail {
 	struct nicam_binding {
 		nicam_handler handler; /* Published last, and never changed. */
 		void *context;
+		struct nicam_nic_options nic_options;
 		u64 missed_since; /* When a message first found it unset. */
 	} bindings[NICAM_HANDLERS];
 	struct nicam_reader readers[NICAM_RINGS];
@@ -56,9 +64,15 @@ bool nicam_mail_is_waiting(struct nicam_core *core);
 void nicam_mail_stop(struct nicam_core *core);
 
 int nicam_mail_check_data(struct nicam_port *port, const void *data, size_t length);
+int nicam_mail_check_nic(struct nicam_port *port, size_t length);
+int nicam_mail_check_index(struct nicam_core *core, int index);
 
-/* Takes a fragment of a reply. */
+/* A message that cannot be handled is the caller's error if there is one, and else the port's. */
+void nicam_mail_refuse(struct nicam_delivery *delivery, int error);
+
+/* Under the lock: take a fragment of a reply, and the results of a NIC handler. */
 void nicam_calls_answer(struct nicam_core *core, const struct nicam_record *record);
+void nicam_calls_answer_nic(struct nicam_port *port, u32 token, const u64 *results, u32 length);
 
 /* Under the lock: fails the calls to lost peers, and tests that the others are alive. */
 void nicam_calls_watch(struct nicam_core *core, u64 now);

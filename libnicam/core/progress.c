@@ -12,7 +12,9 @@
 #include "../port/hosted.h"
 #include "core.h"
 
+/* Where ranks share CPUs, each tick comes out of another rank's time. */
 #define TICK NICAM_MILLISECOND
+#define CROWDED_TICK (4 * NICAM_MILLISECOND)
 
 /* How soon the tail of a burst leaves. It grows towards a tick while callers get there first. */
 #define SHORT_SPAN (100 * NICAM_MICROSECOND)
@@ -20,7 +22,7 @@
 /* Callers who looked this recently are still about. */
 #define ATTENTION (50 * NICAM_MICROSECOND)
 
-/* For what raises no event, such as room in a neighbour's ring. */
+/* For what raises no event, such as room in a neighbour's ring, or a store to a counter. */
 #define RETRY_MIN (50 * NICAM_MICROSECOND)
 #define RETRY_MAX (20 * NICAM_MILLISECOND)
 
@@ -42,8 +44,12 @@ bool nicam_progress_advance(struct nicam_core *core, u64 now)
 {
 	bool more = nicam_port_poll(&core->port, now);
 
-	if (core->teams.under_way || (core->port.events & NICAM_EVENT_ROUND))
-		nicam_teams_advance(core, now);
+	if (core->teams.rounds || core->port.failure)
+		nicam_rounds_advance(core, now);
+	if (core->teams.bulks)
+		nicam_bulks_advance(core, now);
+	if (core->whens.count)
+		nicam_whens_fire(core);
 	if (core->mail.call_count)
 		nicam_calls_watch(core, now);
 	return more;
@@ -57,7 +63,7 @@ static void set_alarm(struct nicam_progress *progress, u64 span)
 		when.it_value = nicam_timespec(span ?: 1);
 	if (span != NICAM_NEVER || progress->alarm_span != NICAM_NEVER)
 		timerfd_settime(progress->timer, 0, &when, NULL);
-	progress->alarm_span = span;
+	nicam_store(&progress->alarm_span, span);
 }
 
 /* The latest that the thread may look in, supposing that the callers never come back. */
@@ -66,13 +72,23 @@ static u64 needed_span(struct nicam_core *core)
 	struct nicam_port *port = &core->port;
 	struct nicam_outbox *outbox = &port->outbox;
 
-	if (outbox->holding || outbox->backlog || core->teams.waiting ||
-	    port->slot_count - outbox->free_count > BULK_SLOTS)
-		return core->progress.short_span;
-	if (outbox->settled != outbox->issued || core->mail.call_count ||
-	    port->contact_deadline != NICAM_NEVER || (core->teams.under_way && port->networked))
-		return TICK;
+	if (nicam_load(&outbox->holding) || nicam_load(&outbox->backlog) ||
+	    nicam_load(&core->teams.waiting) || nicam_load(&core->teams.bulks) ||
+	    port->slot_count - nicam_load(&outbox->free_count) > BULK_SLOTS)
+		return nicam_load(&core->progress.short_span);
+	if (nicam_load(&outbox->settled) != nicam_load(&outbox->issued) ||
+	    nicam_load(&core->mail.call_count) || nicam_load(&core->whens.count) ||
+	    nicam_load(&port->contact_deadline) != NICAM_NEVER ||
+	    (nicam_load(&core->teams.rounds) && port->networked))
+		return core->progress.tick;
 	return NICAM_NEVER;
+}
+
+void nicam_step_aside(struct nicam_core *core)
+{
+	if (unlikely(core->port.events & NICAM_EVENT_ROUND))
+		nicam_rounds_wake(core);
+	nicam_unlock(&core->port);
 }
 
 void nicam_leave(struct nicam_core *core)
@@ -81,7 +97,15 @@ void nicam_leave(struct nicam_core *core)
 
 	if (unlikely(span < core->progress.alarm_span))
 		set_alarm(&core->progress, span);
-	nicam_unlock(&core->port);
+	nicam_step_aside(core);
+}
+
+void nicam_depart(struct nicam_core *core)
+{
+	if (likely(needed_span(core) >= nicam_load(&core->progress.alarm_span)))
+		return;
+	nicam_lock(&core->port);
+	nicam_leave(core);
 }
 
 void nicam_end_burst(struct nicam_core *core)
@@ -117,24 +141,43 @@ static u32 wanted_events(struct nicam_core *core)
 
 	if (core->mail.has_background)
 		events |= NICAM_EVENT_MESSAGE(NICAM_RING_BACKGROUND);
-	if (core->mail.call_count)
+	if (core->mail.call_count || core->teams.bulks)
 		events |= NICAM_EVENT_MESSAGE(NICAM_RING_REPLY);
+	if (core->whens.count)
+		events |= NICAM_EVENT_MEMORY | NICAM_EVENT_ROUND;
 	if (core->port.outbox.settled != core->port.outbox.issued)
 		events |= NICAM_EVENT_SENT;
 	return events;
+}
+
+static void arm(struct nicam_core *core, u32 events)
+{
+	nicam_fetch_or(&core->port.mapped->armed, events);
+	nicam_fetch_or(&core->port.node.own->listening, events);
+}
+
+void nicam_progress_listen(struct nicam_core *core)
+{
+	arm(core, wanted_events(core));
+	nicam_rounds_listen(core);
+	nicam_progress_advance(core, nicam_now());
+	nicam_progress_hand_over(core);
 }
 
 static u64 unattended_span(struct nicam_core *core, u64 now)
 {
 	struct nicam_progress *progress = &core->progress;
 	struct nicam_port *port = &core->port;
-	u64 deadline = nicam_min(nicam_port_deadline(port),
-				 nicam_min(nicam_teams_deadline(core), nicam_calls_deadline(core)));
+	u64 deadline = nicam_min(nicam_port_deadline(port), nicam_min(nicam_rounds_deadline(core),
+								      nicam_calls_deadline(core)));
+
+	deadline = nicam_min(deadline, nicam_bulks_deadline(core));
 
 	if (port->activity != progress->activity_seen)
 		progress->active_at = now;
 	progress->activity_seen = port->activity;
-	if (port->outbox.backlog || core->teams.waiting || nicam_mail_is_waiting(core)) {
+	if (port->outbox.backlog || core->teams.waiting || core->whens.count ||
+	    nicam_mail_is_waiting(core)) {
 		u64 retry = nicam_max((now - progress->active_at) / 4, RETRY_MIN);
 
 		deadline = nicam_min(deadline, now + nicam_min(retry, RETRY_MAX));
@@ -152,9 +195,9 @@ static u32 plan_next_pass(struct nicam_core *core, bool attended, bool timed_out
 	u64 span;
 
 	if (timed_out) {
-		progress->alarm_span = NICAM_NEVER;
-		progress->short_span =
-			attended ? nicam_min(2 * progress->short_span, TICK) : SHORT_SPAN;
+		nicam_store(&progress->alarm_span, NICAM_NEVER);
+		nicam_store(&progress->short_span,
+			    attended ? nicam_min(2 * progress->short_span, TICK) : SHORT_SPAN);
 	}
 	if (!attended || !core->port.board->reads_socket)
 		watch_socket(core);
@@ -162,7 +205,8 @@ static u32 plan_next_pass(struct nicam_core *core, bool attended, bool timed_out
 		set_alarm(progress, unattended_span(core, nicam_now()));
 		return events;
 	}
-	span = nicam_min(needed_span(core), events || !progress->watching ? TICK : NICAM_NEVER);
+	span = nicam_min(needed_span(core),
+			 events || !progress->watching ? progress->tick : NICAM_NEVER);
 	if (span < progress->alarm_span)
 		set_alarm(progress, span);
 	return 0;
@@ -186,6 +230,20 @@ static bool serve_port(struct nicam_core *core, const bool *ready, u64 now)
 	return more;
 }
 
+/* For triggers, and for mail that a caller was in the middle of. */
+static void look_again(struct nicam_core *core)
+{
+	u64 span;
+
+	nicam_lock(&core->port);
+	nicam_rounds_listen(core);
+	nicam_progress_advance(core, nicam_now());
+	span = unattended_span(core, nicam_now());
+	if (span < core->progress.alarm_span)
+		set_alarm(&core->progress, span);
+	nicam_step_aside(core);
+}
+
 /* Returns whether to make another pass at once. */
 static bool make_pass(struct nicam_core *core, const bool *ready)
 {
@@ -200,18 +258,20 @@ static bool make_pass(struct nicam_core *core, const bool *ready)
 		;
 	nicam_lock(port);
 	/* The caller may have handed over while we waited for the lock. */
-	attended = attended && nicam_load(&core->progress.attended_at);
+	attended = nicam_load(&core->progress.waiters) ||
+		   (attended && nicam_load(&core->progress.attended_at));
 	more = serve_port(core, ready, nicam_now());
 	events = plan_next_pass(core, attended, ready[TIMER]);
-	nicam_unlock(port);
+	nicam_step_aside(core);
 
 	/* Arms first and looks after, so that nothing can arrive unnoticed in between. */
 	if (events) {
-		nicam_fetch_or(&port->mapped->armed, events);
-		nicam_fetch_or(&port->node.own->listening, events);
+		arm(core, events);
 		more |= !port->board->reads_socket && port->board->has_news(port);
 	}
 	more |= nicam_mail_run(core, false);
+	if (!more && events && ((events & NICAM_EVENT_MEMORY) || nicam_mail_is_waiting(core)))
+		look_again(core);
 	return more && !attended;
 }
 
@@ -247,6 +307,7 @@ int nicam_progress_start(struct nicam_core *core)
 	int error;
 
 	progress->alarm_span = NICAM_NEVER;
+	progress->tick = core->crowded ? CROWDED_TICK : TICK;
 	progress->short_span = SHORT_SPAN;
 	progress->watching = true;
 	progress->epoll = epoll_create1(EPOLL_CLOEXEC);

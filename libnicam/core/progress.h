@@ -14,13 +14,14 @@ struct nicam_progress {
 	int epoll, timer;
 	bool watching; /* The thread will wake for the socket. */
 	u64 alarm_span; /* How far off the thread's timer was set, or NICAM_NEVER. */
-	u64 short_span;
+	u64 tick, short_span;
 	u32 activity_seen;
 	u64 active_at;
 
 	/* Hints, which need no lock: when a caller was last in a wait, and in a single look. */
 	u64 attended_at __attribute__((aligned(64)));
 	u64 looked_at;
+	u32 waiters; /* Callers in a wait, and not asleep. */
 };
 
 int nicam_progress_start(struct nicam_core *core);
@@ -33,10 +34,17 @@ bool nicam_progress_advance(struct nicam_core *core, u64 now);
 /* Unlocks the port, having made sure that the thread will see to what is left under way. */
 void nicam_leave(struct nicam_core *core);
 
+/* Unlocks the port for a caller that goes on to wait, and so needs no timer until it departs. */
+void nicam_step_aside(struct nicam_core *core);
+void nicam_depart(struct nicam_core *core);
+
 /* What a burst has held back leaves now, and the next operation is not part of it. */
 void nicam_end_burst(struct nicam_core *core);
 
 /* Under the lock: the caller is going away, and frames must not wait for the thread to notice. */
 void nicam_progress_hand_over(struct nicam_core *core);
+
+/* Under the lock: hands over, and has the thread woken from now on for what it waits for. */
+void nicam_progress_listen(struct nicam_core *core);
 
 #endif

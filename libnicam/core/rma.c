@@ -168,18 +168,23 @@ DEFINE_ATOMICS(32, NICAM_ATOMIC_NARROW)
 DEFINE_ATOMICS(64, 0)
 
 static int start_put_notify(struct nicam_port *port, int rank, struct nicam_addr to,
-			    const void *from, size_t length, const struct nicam_notice *notice,
-			    struct nicam_request *request)
+			    struct nicam_transfer put, const struct nicam_notice *notice,
+			    const struct nicam_when *when)
 {
-	struct nicam_transfer transfers[] = {
-		put_transfer(to, from, length, request),
-		{ .operands = { notice->value }, .request = request },
-	};
+	struct nicam_transfer transfers[] = { put, { .request = put.request } };
+	struct nicam_transfer *first = &transfers[!put.length];
+	u32 count = !!put.length + !!notice;
+	int error = nicam_issue_check(port, rank, put.request) ?:
+			    check_bytes(port, to, put.from, put.length);
 
-	return nicam_issue_check(port, rank, request)					?:
-		       check_bytes(port, to, from, length)				?:
-		       aim_public_atomic(port, &transfers[1], notice->word, notice->op) ?:
-		       nicam_issue(port, rank, &transfers[!length], 1 + !!length, false);
+	if (!error && notice) {
+		transfers[1].operands[0] = notice->value;
+		error = aim_public_atomic(port, &transfers[1], notice->word, notice->op);
+	}
+	if (error || !count)
+		return error;
+	return when ? nicam_when_add(nicam_core_of(port), when, rank, first, count) :
+		      nicam_issue(port, rank, first, count, false);
 }
 
 int nicam_put_notify(struct nicam_port *port, int rank, struct nicam_addr to, const void *from,
@@ -188,7 +193,9 @@ int nicam_put_notify(struct nicam_port *port, int rank, struct nicam_addr to, co
 	struct nicam_request request;
 
 	return nicam_issue_finish(port, &request,
-				  start_put_notify(port, rank, to, from, length, notice, &request));
+				  start_put_notify(port, rank, to,
+						   put_transfer(to, from, length, &request), notice,
+						   NULL));
 }
 
 int nicam_put_notify_nb(struct nicam_port *port, int rank, struct nicam_addr to, const void *from,
@@ -196,7 +203,98 @@ int nicam_put_notify_nb(struct nicam_port *port, int rank, struct nicam_addr to,
 			struct nicam_request *request)
 {
 	return nicam_issue_result(port, request,
-				  start_put_notify(port, rank, to, from, length, notice, request));
+				  start_put_notify(port, rank, to,
+						   put_transfer(to, from, length, request), notice,
+						   NULL));
+}
+
+int nicam_put_when(struct nicam_port *port, const struct nicam_when *when, int rank,
+		   struct nicam_addr to, const void *from, size_t length,
+		   const struct nicam_notice *notice, struct nicam_request *request)
+{
+	return nicam_issue_result(port, request,
+				  start_put_notify(port, rank, to,
+						   put_transfer(to, from, length, request), notice,
+						   when));
+}
+
+int nicam_atomic64_when(struct nicam_port *port, const struct nicam_when *when, int rank,
+			struct nicam_addr word, enum nicam_atomic op, uint64_t value, uint64_t *old,
+			struct nicam_request *request)
+{
+	struct nicam_transfer transfer = { .operands = { value }, .to = old, .request = request };
+	int error = nicam_issue_check(port, rank, request) ?:
+			    aim_public_atomic(port, &transfer, word, op);
+
+	return nicam_issue_result(
+		port, request,
+		error ?: nicam_when_add(nicam_core_of(port), when, rank, &transfer, 1));
+}
+
+/* Takes a transfer that has its buffer and request. Blocks that touch are one block. */
+static int start_strided(struct nicam_port *port, int rank, struct nicam_transfer *transfer,
+			 struct nicam_addr at, const struct nicam_strides *strides, bool urgent)
+{
+	bool put = transfer->code == NICAM_OP_PUT_STRIDED;
+	int error = nicam_issue_check(port, rank, transfer->request);
+	size_t span;
+
+	if (error || !strides->block || !strides->count)
+		return error;
+	if (__builtin_mul_overflow(strides->block, strides->count, &transfer->length) ||
+	    __builtin_mul_overflow(strides->count - 1, strides->remote, &span) ||
+	    __builtin_add_overflow(span, strides->block, &span))
+		span = SIZE_MAX;
+	transfer->address = at.address;
+	transfer->strides = *strides;
+	if (strides->count == 1 ||
+	    (strides->local == strides->block && strides->remote == strides->block))
+		transfer->code = put ? NICAM_OP_PUT : NICAM_OP_GET;
+	return check_bytes(port, at, put ? transfer->from : transfer->to, span) ?:
+		       nicam_issue(port, rank, transfer, 1, urgent);
+}
+
+int nicam_put_strided(struct nicam_port *port, int rank, struct nicam_addr to, const void *from,
+		      const struct nicam_strides *strides)
+{
+	struct nicam_request request;
+
+	return nicam_issue_finish(port, &request,
+				  nicam_put_strided_nb(port, rank, to, from, strides, &request));
+}
+
+int nicam_put_strided_nb(struct nicam_port *port, int rank, struct nicam_addr to, const void *from,
+			 const struct nicam_strides *strides, struct nicam_request *request)
+{
+	struct nicam_transfer transfer = { .code = NICAM_OP_PUT_STRIDED,
+					   .from = from,
+					   .request = request };
+
+	return nicam_issue_result(port, request,
+				  start_strided(port, rank, &transfer, to, strides, false));
+}
+
+int nicam_get_strided(struct nicam_port *port, int rank, void *to, struct nicam_addr from,
+		      const struct nicam_strides *strides)
+{
+	struct nicam_request request;
+	struct nicam_transfer transfer = { .code = NICAM_OP_GET_STRIDED,
+					   .to = to,
+					   .request = &request };
+
+	return nicam_issue_finish(port, &request,
+				  start_strided(port, rank, &transfer, from, strides, true));
+}
+
+int nicam_get_strided_nb(struct nicam_port *port, int rank, void *to, struct nicam_addr from,
+			 const struct nicam_strides *strides, struct nicam_request *request)
+{
+	struct nicam_transfer transfer = { .code = NICAM_OP_GET_STRIDED,
+					   .to = to,
+					   .request = request };
+
+	return nicam_issue_result(port, request,
+				  start_strided(port, rank, &transfer, from, strides, false));
 }
 
 void *nicam_pointer(struct nicam_port *port, int rank, struct nicam_addr at)

@@ -1,67 +1,177 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Laying a team out over its nodes. */
 #include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
 
 #include "issue.h"
 
+#define NO_NODE UINT32_MAX
+
+/* What each member of the parent tells the others in a split. */
+struct application {
+	int color, key;
+	u32 parent_rank;
+	u32 place;
+	u64 id;
+};
+
 struct nicam_team *nicam_world(struct nicam_port *port)
 {
-	return &nicam_core_of(port)->teams.world;
+	return nicam_core_of(port)->teams.world;
 }
 
-/* Each node is spoken to through its lowest rank. */
-static u32 leader_of(const struct nicam_port *port, u32 node)
+int nicam_team_rank(const struct nicam_team *team)
 {
-	u32 rank = node;
-
-	while (port->entries[rank].node != node)
-		rank++;
-	return rank;
+	return (int)team->rank;
 }
 
-static void write_schedule(struct nicam_team *team, u64 id)
+int nicam_team_size(const struct nicam_team *team)
 {
-	struct nicam_schedule *schedule = team->schedule;
+	return (int)team->size;
+}
 
+int nicam_team_member(const struct nicam_team *team, int member)
+{
+	if ((u32)member < team->size)
+		return (int)team->members[member].rank;
+	return nicam_report(&team->core->port, -EINVAL,
+			    "the team has no member %d; the highest is %u", member, team->size - 1);
+}
+
+static u64 address_of(const struct nicam_member *member)
+{
+	return nicam_address(NICAM_TEAM_SEGMENT, (u64)member->place * NICAM_SCHEDULE_BYTES);
+}
+
+static void free_team(struct nicam_team *team)
+{
+	if (!team)
+		return;
+	free(team->members);
+	free(team->locals);
+	free(team);
+}
+
+static struct nicam_team *new_team(struct nicam_core *core, u32 size)
+{
+	struct nicam_team *team = calloc(1, sizeof(*team));
+
+	if (!team)
+		return NULL;
+	team->core = core;
+	team->size = size;
+	team->members = calloc(size + 1, sizeof(*team->members));
+	team->locals = calloc(core->port.node.count, sizeof(*team->locals));
+	if (team->members && team->locals)
+		return team;
+	free_team(team);
+	return NULL;
+}
+
+static void find_locals(struct nicam_team *team)
+{
+	struct nicam_port *port = &team->core->port;
+
+	for (u32 i = 0; i < team->size; i++) {
+		int neighbour = port->entries[team->members[i].rank].neighbour;
+
+		if (neighbour == NICAM_REMOTE)
+			continue;
+		if (i == team->rank)
+			team->local_index = team->local_count;
+		team->locals[team->local_count++] = (struct nicam_local_member){
+			neighbour, nicam_segment_find(port->segments, neighbour,
+						      address_of(&team->members[i]), 0)
+		};
+	}
+	team->schedule = &team->locals[0].memory->schedule;
+}
+
+/* Each node is spoken to through its first member, and nodes come in the order of those. */
+static int find_links(struct nicam_team *team)
+{
+	struct nicam_port *port = &team->core->port;
+	u32 *numbers = malloc(2 * sizeof(*numbers) * port->nodes), *leaders = numbers + port->nodes;
+	u32 nodes = 0;
+
+	if (!numbers)
+		return -ENOMEM;
+	memset(numbers, 0xff, 2 * sizeof(*numbers) * port->nodes);
+	for (u32 i = 0; i < team->size; i++) {
+		u32 node = port->entries[team->members[i].rank].node;
+
+		if (numbers[node] == NO_NODE) {
+			numbers[node] = nodes;
+			leaders[nodes++] = i;
+		}
+	}
+	nicam_tree_plan(&team->tree, numbers[port->entries[port->rank].node], nodes);
+	for (u32 input = 1; input < team->tree.inputs; input++) {
+		const struct nicam_member *leader =
+			&team->members[leaders[team->tree.links[input].node]];
+
+		team->links.to[input] = (struct nicam_link){ address_of(leader), leader->rank,
+							     team->tree.links[input].input };
+	}
+	free(numbers);
+	return 0;
+}
+
+static void write_memory(struct nicam_team *team, u64 id)
+{
+	struct nicam_team_memory *memory = team->locals[team->local_index].memory;
+	struct nicam_schedule *schedule = &memory->schedule;
+
+	memset(memory, 0, sizeof(*memory));
+	if (team->local_index)
+		return;
 	for (int i = 0; i < NICAM_TRIGGERS; i++)
 		schedule->triggers[i] = team->tree.triggers[i];
 	schedule->links = team->links;
 	for (int i = 0; i < NICAM_ROUNDS; i++)
 		schedule->rounds[i].state = (u64)(NICAM_FIRST_NUMBER - 1) << 32;
-	nicam_release(&schedule->id, id);
+	nicam_release(&schedule->id, id | 1);
 }
 
-int nicam_world_start(struct nicam_core *core, const struct nicam_mem *mem)
+/* Takes a team that has its members and rank. A barrier must follow before it is used. */
+static int lay_out(struct nicam_team *team, u64 id)
 {
-	struct nicam_team *team = &core->teams.world;
-	struct nicam_port *port = &core->port;
+	struct nicam_core *core = team->core;
 
-	team->core = core;
-	team->local_count = port->node.count;
-	team->local_index = port->node.index;
-	team->locals = calloc(team->local_count, sizeof(*team->locals));
-	if (!team->locals)
-		return nicam_report(port, -ENOMEM, "no memory for a team");
-	for (u32 i = 0; i < team->local_count; i++) {
-		team->locals[i].neighbour = i;
-		team->locals[i].memory =
-			nicam_segment_find(port->segments, i, mem->address, mem->size);
-	}
-	team->schedule = &team->locals[0].memory->schedule;
+	if (find_links(team))
+		return -ENOMEM;
+	find_locals(team);
+	write_memory(team, id);
+	nicam_rounds_init(&team->rounds);
+	nicam_bulks_init(&team->bulks);
 
-	nicam_tree_plan(&team->tree, port->entries[port->rank].node, port->nodes);
-	for (u32 input = 1; input < team->tree.inputs; input++) {
-		team->links.to[input].address = mem->address;
-		team->links.to[input].peer = leader_of(port, team->tree.links[input].node);
-		team->links.to[input].input = team->tree.links[input].input;
-	}
-	if (!team->local_index)
-		write_schedule(team, port->entries[0].identity.key | 1);
-
-	STAILQ_INIT(&team->collectives);
-	team->entered = NICAM_FIRST_NUMBER;
-	team->finished = NICAM_FIRST_NUMBER;
+	nicam_lock(&core->port);
 	LIST_INSERT_HEAD(&core->teams.all, team, link);
+	core->teams.by_place[team->members[team->rank].place] = team;
+	nicam_unlock(&core->port);
+	return 0;
+}
+
+static int no_memory(struct nicam_core *core)
+{
+	return nicam_report(&core->port, -ENOMEM, "no memory for a team");
+}
+
+int nicam_world_start(struct nicam_core *core)
+{
+	struct nicam_team *team = new_team(core, core->port.size);
+
+	if (!team)
+		return no_memory(core);
+	team->rank = core->port.rank;
+	for (u32 rank = 0; rank < team->size; rank++)
+		team->members[rank].rank = rank;
+	if (lay_out(team, core->port.entries[0].identity.key)) {
+		free_team(team);
+		return no_memory(core);
+	}
+	core->teams.places_taken = 1;
+	core->teams.world = team;
 	return 0;
 }
 
@@ -80,18 +190,159 @@ int nicam_team_connect(struct nicam_team *team)
 	return nicam_issue_finish(port, &request, error);
 }
 
-void nicam_teams_stop(struct nicam_core *core)
+static int take_place(struct nicam_core *core)
+{
+	int place;
+
+	_Static_assert(NICAM_TEAMS == 64, "a word has a bit for each place");
+	nicam_lock(&core->port);
+	place = __builtin_ffsll((long long)~core->teams.places_taken) - 1;
+	if (place >= 0)
+		core->teams.places_taken |= 1ULL << place;
+	nicam_unlock(&core->port);
+	if (place >= 0)
+		return place;
+	return nicam_report(&core->port, -ENOSPC, "a rank can be in %zu teams besides the world",
+			    NICAM_TEAMS - 1);
+}
+
+/* Takes the team off the port, if it is on it. */
+static void withdraw(struct nicam_core *core, u32 place)
+{
+	struct nicam_team *team = core->teams.by_place[place];
+
+	nicam_lock(&core->port);
+	if (team) {
+		nicam_whens_cancel(core, team, sizeof(*team));
+		nicam_store(&team->locals[team->local_index].memory->schedule.id, 0);
+		nicam_bulks_stop(&team->bulks);
+		LIST_REMOVE(team, link);
+	}
+	core->teams.by_place[place] = NULL;
+	core->teams.places_taken &= ~(1ULL << place);
+	nicam_leave(core);
+}
+
+static int by_key_then_rank(const void *a, const void *b)
+{
+	const struct application *left = a, *right = b;
+
+	if (left->key != right->key)
+		return left->key < right->key ? -1 : 1;
+	return left->parent_rank < right->parent_rank ? -1 : 1;
+}
+
+static int form_team(struct nicam_team *parent, struct application *all, int color,
+		     struct nicam_team **formed)
 {
 	struct nicam_team *team;
+	u32 size = 0;
 
-	LIST_FOREACH(team, &core->teams.all, link) {
-		struct nicam_collective *collective;
+	for (u32 i = 0; i < parent->size; i++) {
+		if (all[i].color == color)
+			all[size++] = all[i];
+	}
+	qsort(all, size, sizeof(*all), by_key_then_rank);
+	*formed = team = new_team(parent->core, size);
+	if (!team)
+		return no_memory(parent->core);
+	for (u32 i = 0; i < size; i++) {
+		team->members[i].rank = parent->members[all[i].parent_rank].rank;
+		team->members[i].place = all[i].place;
+		if (all[i].parent_rank == parent->rank)
+			team->rank = i;
+	}
+	return lay_out(team, all[0].id) ? no_memory(parent->core) : 0;
+}
 
-		while ((collective = STAILQ_FIRST(&team->collectives))) {
-			STAILQ_REMOVE_HEAD(&team->collectives, link);
-			free(collective);
-		}
-		free(team->locals);
+int nicam_team_split(struct nicam_team *parent, int color, int key, struct nicam_team **team)
+{
+	struct application *all = calloc(parent->size, sizeof(*all));
+	int place = color < 0 ? 0 : take_place(parent->core);
+	struct application own = { color, key, parent->rank, place, 0 };
+	int status = place < 0 ? place : all ? 0 : no_memory(parent->core), error;
+
+	*team = NULL;
+	if (!status && getentropy(&own.id, sizeof(own.id)))
+		status = nicam_report(&parent->core->port, -errno, "cannot name a team: %m");
+	error = nicam_team_agree(parent, __func__, 0, status) ?: status;
+	error = error ?: nicam_allgather(parent, &own, all, sizeof(own));
+	if (!error)
+		error = nicam_team_agree(parent, __func__, 0,
+					 color < 0 ? 0 : form_team(parent, all, color, team));
+	if (!error && *team)
+		error = nicam_team_connect(*team);
+	if (error && place > 0) {
+		withdraw(parent->core, place);
+		free_team(*team);
+		*team = NULL;
+	}
+	free(all);
+	return error;
+}
+
+static int announce_departure(struct nicam_port *port, u32 rank, u64 schedule)
+{
+	struct nicam_addr word = { schedule + offsetof(struct nicam_team_memory, departed),
+				   sizeof(u64) };
+
+	return nicam_atomic64(port, (int)rank, word, NICAM_ATOMIC_ADD, 1, NULL);
+}
+
+/* A signal of the last barrier may have been lost, so the schedule stays until its links are done.
+ */
+static int outlive_links(struct nicam_team *team)
+{
+	struct nicam_port *port = &team->core->port;
+	int error = 0;
+
+	for (u32 input = 1; !error && input < team->tree.inputs; input++)
+		error = announce_departure(port, team->links.to[input].peer,
+					   team->links.to[input].address);
+	return error ?:
+		       nicam_wait_until(port, (uint64_t *)&team->locals[0].memory->departed,
+					NICAM_EQ, team->local_count - 1 + team->tree.inputs - 1);
+}
+
+static bool has_no_bulk(struct nicam_core *core, void *argument)
+{
+	struct nicam_team *team = argument;
+
+	return !nicam_acquire(&team->bulks.count);
+}
+
+int nicam_team_free(struct nicam_team *team)
+{
+	struct nicam_core *core = team->core;
+	int error = nicam_check_caller(&core->port);
+
+	if (error)
+		return error;
+	if (team == core->teams.world)
+		return nicam_report(&core->port, -EINVAL, "the world lasts as long as its port");
+	nicam_await(core, has_no_bulk, team, false);
+	error = nicam_sync(team);
+	if (!error && !team->local_index)
+		error = outlive_links(team);
+	withdraw(core, team->members[team->rank].place);
+	if (team->local_index) {
+		nicam_fetch_add(&team->locals[0].memory->departed, 1);
+		nicam_node_wake(&core->port, &core->port.node, team->locals[0].neighbour,
+				NICAM_EVENT_MEMORY);
+	}
+	free_team(team);
+	return error;
+}
+
+void nicam_teams_stop(struct nicam_core *core)
+{
+	struct nicam_team *team, *next;
+
+	for (team = LIST_FIRST(&core->teams.all); team; team = next) {
+		next = LIST_NEXT(team, link);
+		nicam_rounds_stop(&team->rounds);
+		nicam_bulks_stop(&team->bulks);
+		free_team(team);
 	}
 	free(core->teams.spare);
 }

@@ -33,11 +33,12 @@ static void relax(void)
 /* True if a handler ran or a reply came. */
 static bool make_pass(struct nicam_core *core, u64 now)
 {
-	if ((nicam_port_has_work(&core->port, now) || nicam_load(&core->teams.under_way) ||
+	if ((nicam_port_has_work(&core->port, now) || nicam_load(&core->teams.rounds) ||
+	     nicam_load(&core->teams.bulks) || nicam_load(&core->whens.count) ||
 	     nicam_load(&core->mail.call_count)) &&
 	    nicam_try_lock(&core->port)) {
 		nicam_progress_advance(core, now);
-		nicam_leave(core);
+		nicam_step_aside(core);
 	}
 	return nicam_mail_run(core, true);
 }
@@ -53,7 +54,7 @@ static bool doze(struct waiter *waiter, u64 timeout)
 	nicam_fetch_or(&own->armed, waiter->events);
 	nicam_fetch_or(&port->mapped->armed, waiter->events);
 	nicam_lock(port);
-	nicam_teams_listen(core);
+	nicam_rounds_listen(core);
 	nicam_progress_advance(core, nicam_now());
 	nicam_progress_hand_over(core);
 	nicam_leave(core);
@@ -75,11 +76,9 @@ static bool spin(struct waiter *waiter)
 	return false;
 }
 
-void nicam_await(struct nicam_core *core, bool (*done)(struct nicam_core *, void *), void *argument,
-		 bool memory)
+static void await(struct waiter *waiter)
 {
-	struct waiter waiter = { core, done, argument,
-				 NICAM_EVENTS_ALL & ~(memory ? 0 : NICAM_EVENT_MEMORY) };
+	struct nicam_core *core = waiter->core;
 	u32 activity = nicam_load(&core->port.activity);
 	u64 now, busy_at, awake_until;
 
@@ -93,18 +92,32 @@ void nicam_await(struct nicam_core *core, bool (*done)(struct nicam_core *, void
 			busy_at = now;
 			awake_until = now + YIELD;
 		}
-		if (core->crowded ? done(core, argument) : spin(&waiter))
+		if (core->crowded ? waiter->done(core, waiter->argument) : spin(waiter))
 			return;
 		if (now >= awake_until) {
 			u64 timeout = nicam_max((now - busy_at) / 4, SLEEP_MIN);
 
 			/* Events come in runs, and each wake-up costs whoever sends it. */
-			if (doze(&waiter, nicam_min(timeout, SLEEP_MAX)))
+			nicam_fetch_add(&core->progress.waiters, -1);
+			if (doze(waiter, nicam_min(timeout, SLEEP_MAX)))
 				awake_until = nicam_now() + SPIN;
+			nicam_fetch_add(&core->progress.waiters, 1);
 		} else if (core->crowded ? busy_at != now : now - busy_at >= SPIN) {
 			sched_yield();
 		}
 	}
+}
+
+void nicam_await(struct nicam_core *core, bool (*done)(struct nicam_core *, void *), void *argument,
+		 bool memory)
+{
+	struct waiter waiter = { core, done, argument,
+				 NICAM_EVENTS_ALL & ~(memory ? 0 : NICAM_EVENT_MEMORY) };
+
+	nicam_fetch_add(&core->progress.waiters, 1);
+	await(&waiter);
+	nicam_fetch_add(&core->progress.waiters, -1);
+	nicam_depart(core);
 }
 
 static bool request_is_done(struct nicam_core *core, void *argument)
@@ -133,9 +146,27 @@ int nicam_take_failure(struct nicam_core *core)
 	return failure;
 }
 
+/* Messages that a barrier has waited for are in the rings, and their handlers are due. */
+static int conclude(struct nicam_core *core, struct nicam_request *request)
+{
+	if (request->is_barrier && !request->status)
+		nicam_mail_drain(core);
+	request->is_barrier = false;
+	return request->status;
+}
+
 int nicam_wait(struct nicam_port *port, struct nicam_request *request)
 {
-	return nicam_check_caller(port) ?: nicam_await_request(nicam_core_of(port), request);
+	struct nicam_core *core = nicam_core_of(port);
+	int error = nicam_check_caller(port);
+
+	if (error)
+		return error;
+	if (nicam_acquire(&request->pending))
+		nicam_await_pending(core, request);
+	nicam_end_burst(core);
+	nicam_depart(core);
+	return conclude(core, request);
 }
 
 /* One look does not count as attendance: the caller may be away for long before the next. */
@@ -148,6 +179,7 @@ static void look_once(struct nicam_core *core)
 		nicam_store(&core->progress.attended_at, now);
 	nicam_store(&core->progress.looked_at, now);
 	make_pass(core, now);
+	nicam_depart(core);
 }
 
 int nicam_test(struct nicam_port *port, struct nicam_request *request)
@@ -158,7 +190,9 @@ int nicam_test(struct nicam_port *port, struct nicam_request *request)
 		return error;
 	if (nicam_acquire(&request->pending))
 		look_once(nicam_core_of(port));
-	return nicam_acquire(&request->pending) ? 0 : request->status ?: 1;
+	else
+		nicam_end_burst(nicam_core_of(port));
+	return nicam_acquire(&request->pending) ? 0 : conclude(nicam_core_of(port), request) ?: 1;
 }
 
 int nicam_poll(struct nicam_port *port)

@@ -18,7 +18,8 @@ struct card {
 	u64 node; /* The same for ranks in one network namespace of one kernel. */
 	u64 cpus; /* The same for ranks that may run on one set of CPUs. */
 	u64 tag;
-	u64 board;
+	u32 board;
+	u32 board_was_named;
 };
 
 static u64 hash(u64 value, const void *bytes, size_t length)
@@ -60,7 +61,8 @@ static void fill_card(struct nicam_port *port, struct card *card, const cpu_set_
 	*card = (struct card){ .identity = port->identity,
 			       .node = hash_node(port, kernel),
 			       .cpus = hash(kernel, cpus, sizeof(*cpus)),
-			       .tag = port->node.tag };
+			       .tag = port->node.tag,
+			       .board_was_named = !!port->settings.board };
 	while (nicam_board_at((int)card->board) != port->board)
 		card->board++;
 }
@@ -101,6 +103,13 @@ static int number_nodes(struct nicam_port *port, struct card *cards)
 	return 0;
 }
 
+/* A job of one node has no use for a kernel board, unless it is asked for. */
+static const struct nicam_board *board_of(const struct nicam_port *port, const struct card *card)
+{
+	return port->networked || card->board_was_named ? nicam_board_at((int)card->board) :
+							  &nicam_board_thread;
+}
+
 static int enter_ranks(struct nicam_port *port, struct card *cards, u32 extra_peers)
 {
 	u64 own_node = cards[port->rank].node;
@@ -115,6 +124,8 @@ static int enter_ranks(struct nicam_port *port, struct card *cards, u32 extra_pe
 	if (error)
 		return error;
 
+	port->networked = neighbours < port->peer_room;
+	port->board = board_of(port, &cards[port->rank]);
 	neighbours = 0;
 	for (u32 rank = 0; rank < port->size; rank++) {
 		const struct card *card = &cards[rank];
@@ -126,10 +137,9 @@ static int enter_ranks(struct nicam_port *port, struct card *cards, u32 extra_pe
 			port->node.index = neighbours;
 		port->entries[rank].neighbour = (int)neighbours;
 		port->node.neighbours[neighbours++] = (struct nicam_neighbour){
-			.rank = rank, .tag = card->tag, .board = nicam_board_at((int)card->board)
+			.rank = rank, .tag = card->tag, .board = board_of(port, card)
 		};
 	}
-	port->networked = neighbours < port->peer_room;
 	return number_nodes(port, cards);
 }
 

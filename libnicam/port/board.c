@@ -68,8 +68,6 @@ int nicam_board_open(struct nicam_port *port)
 	struct nicam_reason reason;
 	int error;
 
-	if (!port->settings.board && !port->networked)
-		port->board = &nicam_board_thread;
 	error = nicam_board_try(port, &reason);
 	if (error && !port->settings.board && port->board != &nicam_board_thread) {
 		port->board = &nicam_board_thread;

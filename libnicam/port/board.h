@@ -9,9 +9,11 @@
 #include "report.h"
 
 struct nicam_conn;
+struct nicam_nic;
 struct nicam_segment;
 
-/* Once the port is open, all but segment_add and segment_drop are called under its lock. */
+/* Once the port is open, all but segment_add, segment_drop and nic_load are called under its lock.
+ */
 struct nicam_board {
 	const char *name;
 	/* The receive half runs only when the library reads the socket. */
@@ -31,6 +33,10 @@ struct nicam_board {
 	/* Gives the segment a descriptor that the node's ranks can map, and maps it here. */
 	int (*segment_add)(struct nicam_port *port, struct nicam_segment *segment);
 	void (*segment_drop)(struct nicam_port *port, struct nicam_segment *segment);
+
+	/* Optional: sets nic->program and nic->state, or neither if the library must run it. */
+	int (*nic_load)(struct nicam_port *port, struct nicam_nic *nic);
+	int (*nic_install)(struct nicam_port *port, u32 index, int program);
 
 	/* Optional: a peer's frames will arrive on this interface. */
 	void (*expect)(struct nicam_port *port, u32 ifindex);
@@ -62,7 +68,7 @@ int nicam_board_choose(struct nicam_port *port);
 /* Opens port->board and no other. */
 int nicam_board_try(struct nicam_port *port, struct nicam_reason *reason);
 
-/* Under auto it falls back to thread, which is also all that a job of one node needs. */
+/* Under auto it falls back to thread. */
 int nicam_board_open(struct nicam_port *port);
 
 #endif

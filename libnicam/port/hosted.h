@@ -12,6 +12,7 @@
 struct nicam_hosted {
 	struct nicam_rx rx;
 	struct nicam_datagram datagram;
+	struct nicam_nic_message nic_message;
 	u64 now;
 
 	/* Frames that the receive half has made, for one peer, and that can leave as one batch. */

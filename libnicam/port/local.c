@@ -37,15 +37,21 @@ static int deliver(struct nicam_port *port, u32 neighbour, u32 lane,
 		   struct nicam_transfer *transfer)
 {
 	struct nicam_inbox *inbox = &port->node.stations[neighbour].inbox;
-	u32 ring = nicam_inbox_route(inbox, lane, transfer->detail);
-	u64 *last_end = &port->node.neighbours[neighbour].ring_end[ring];
-	u64 end = nicam_load(last_end);
+	u64 *last_end, end;
+	u32 ring;
 
+	if (!transfer->done)
+		transfer->ring = lane == NICAM_LANE_REPLY ?
+					 NICAM_RING_REPLY :
+					 nicam_inbox_route(inbox, transfer->detail);
+	ring = transfer->ring;
+	last_end = &port->node.neighbours[neighbour].ring_end[ring];
+	end = nicam_load(last_end);
 	do {
 		struct nicam_op op = nicam_transfer_fragment(transfer, NICAM_LOCAL_FRAGMENT);
 
 		if (!nicam_ring_push(&inbox->rings[ring], &end, port->rank, &op,
-				     transfer->from + transfer->done))
+				     transfer->from + transfer->done, false))
 			return -EAGAIN;
 		nicam_store(last_end, end);
 		transfer->done += op.length;
@@ -54,29 +60,46 @@ static int deliver(struct nicam_port *port, u32 neighbour, u32 lane,
 	return 0;
 }
 
+static size_t reach(const struct nicam_transfer *transfer)
+{
+	if (transfer->code == NICAM_OP_ATOMIC)
+		return nicam_transfer_width(transfer);
+	return transfer->code >= NICAM_OP_PUT_STRIDED ? nicam_transfer_span(transfer) :
+							transfer->length;
+}
+
 int nicam_local_run(struct nicam_port *port, u32 neighbour, u32 lane,
 		    struct nicam_transfer *transfer)
 {
-	bool atomic = transfer->code == NICAM_OP_ATOMIC;
+	const struct nicam_strides *strides = &transfer->strides;
 	void *place;
 
 	if (transfer->code == NICAM_OP_MESSAGE)
 		return deliver(port, neighbour, lane, transfer);
-	place = nicam_segment_find(port->segments, neighbour, transfer->address,
-				   atomic ? nicam_transfer_width(transfer) : transfer->length);
+	place = nicam_segment_find(port->segments, neighbour, transfer->address, reach(transfer));
 	if (unlikely(!place))
 		return nicam_report(port, -EFAULT,
 				    "%s %u has no memory at that place; was it freed?",
 				    nicam_peer_word(port), port->node.neighbours[neighbour].rank);
 
-	if (transfer->code == NICAM_OP_GET) {
+	switch (transfer->code) {
+	case NICAM_OP_GET:
 		copy(transfer->to, place, transfer->length);
 		return 0;
-	}
-	if (atomic)
+	case NICAM_OP_GET_STRIDED:
+		nicam_copy_blocks(transfer->to, strides->local, place, strides->remote,
+				  strides->block, strides->count);
+		return 0;
+	case NICAM_OP_PUT_STRIDED:
+		nicam_copy_blocks(place, strides->remote, transfer->from, strides->local,
+				  strides->block, strides->count);
+		break;
+	case NICAM_OP_ATOMIC:
 		change_word(place, transfer);
-	else
+		break;
+	default:
 		copy(place, transfer->from, transfer->length);
+	}
 	/*
 	 * No fence after a put, which would cost more than the put. A rank that
 	 * arms in the few cycles that the store takes finds it when its sleep times out.

@@ -6,6 +6,8 @@
 #include <sys/ioctl.h>
 #include <uapi/nicam_driver.h>
 
+#include "bpf/handler.h"
+#include "bpf/libbpf.h"
 #include "hosted.h"
 
 #define DEVICE "/dev/nicam"
@@ -14,6 +16,7 @@ struct module {
 	struct nicam_driver_port *shared;
 	u32 command_tail;
 	u32 completion_head;
+	int exchange; /* The map that NIC handlers share with the driver, or -1. */
 };
 
 static int open_device(struct nicam_reason *reason)
@@ -54,6 +57,8 @@ static int module_open(struct nicam_port *port, struct nicam_reason *reason)
 	struct module *module = calloc(1, sizeof(*module));
 
 	port->board_data = module;
+	if (module)
+		module->exchange = -1;
 	if (!module || nicam_hosted_map_state(port))
 		return nicam_explain(reason, -ENOMEM, "%s", strerror(ENOMEM));
 	port->board_fd = open_device(reason);
@@ -81,8 +86,10 @@ static void module_close(struct nicam_port *port)
 {
 	struct module *module = port->board_data;
 
-	if (module)
+	if (module) {
 		nicam_unmap(module->shared, shared_size(port));
+		nicam_close(module->exchange);
+	}
 	nicam_close(port->board_fd);
 	port->board_fd = -1;
 	nicam_hosted_unmap_state(port);
@@ -108,6 +115,46 @@ static void module_segment_drop(struct nicam_port *port, struct nicam_segment *s
 	struct nicam_ioc_segment pin = { .id = segment->id };
 
 	ioctl(port->board_fd, NICAM_IOC_SEGMENT_DROP, &pin);
+}
+
+/* Returns the map's descriptor, or -1. The driver's pin outlasts our mapping. */
+static int make_exchange(struct nicam_port *port, const struct nicam_libbpf *lib)
+{
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE);
+	size_t page = getpagesize(),
+	       bytes = lib->libbpf_num_possible_cpus() * NICAM_NIC_EXCHANGE_BYTES;
+	struct nicam_ioc_segment pin = { .id = NICAM_EXCHANGE_SEGMENT,
+					 .size = (bytes + page - 1) / page * page };
+	int fd = lib->bpf_map_create(BPF_MAP_TYPE_ARRAY, "nicam_exchange", sizeof(u32),
+				     NICAM_NIC_EXCHANGE_BYTES, bytes / NICAM_NIC_EXCHANGE_BYTES,
+				     &options);
+	void *base = fd < 0 ? NULL : nicam_map(fd, 0, pin.size);
+	bool pinned;
+
+	pin.address = (uintptr_t)base;
+	pinned = base && !ioctl(port->board_fd, NICAM_IOC_SEGMENT_ADD, &pin);
+	nicam_unmap(base, pin.size);
+	if (!pinned)
+		nicam_close(fd);
+	return pinned ? fd : -1;
+}
+
+static int module_nic_load(struct nicam_port *port, struct nicam_nic *nic)
+{
+	struct module *module = port->board_data;
+
+	if (module->exchange < 0 && nicam_bpf_handler_allowed())
+		module->exchange = make_exchange(port, nicam_libbpf());
+	if (module->exchange < 0)
+		return 0;
+	return nicam_bpf_handler_load(port, nic, BPF_PROG_TYPE_SOCKET_FILTER, module->exchange);
+}
+
+static int module_nic_install(struct nicam_port *port, u32 index, int program)
+{
+	struct nicam_ioc_handler handler = { .index = index, .program = program };
+
+	return ioctl(port->board_fd, NICAM_IOC_HANDLER_SET, &handler) ? -errno : 0;
 }
 
 static int module_peer_add(struct nicam_port *port, struct nicam_conn *conn)
@@ -181,6 +228,8 @@ const struct nicam_board nicam_board_module = {
 	.close = module_close,
 	.segment_add = module_segment_add,
 	.segment_drop = module_segment_drop,
+	.nic_load = module_nic_load,
+	.nic_install = module_nic_install,
 	.peer_add = module_peer_add,
 	.farewell = module_farewell,
 	.post = module_post,

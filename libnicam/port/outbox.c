@@ -114,7 +114,8 @@ static void pump_queue(struct nicam_port *port, struct nicam_queue *queue)
 			nicam_store(&port->activity, port->activity + 1);
 		if (status == -EAGAIN)
 			return;
-		if (status == -ENOMEM)
+		/* It may have no request to tell, and nothing behind it may go in its place. */
+		if (status)
 			nicam_conn_fail(port, queue->conn, status);
 		if (transfer->borrowed)
 			nicam_store(&outbox->copied_bytes, outbox->copied_bytes - transfer->length);
@@ -204,4 +205,14 @@ int nicam_outbox_submit(struct nicam_port *port, u32 peer, u32 lane,
 	if (queue->slots)
 		dispatch(port, queue, urgent);
 	return status;
+}
+
+void nicam_outbox_ping(struct nicam_port *port, u32 peer)
+{
+	struct nicam_transfer nothing = { .code = NICAM_OP_END };
+	struct nicam_entry *entry = &port->entries[peer];
+
+	if (entry->neighbour == NICAM_REMOTE && !entry->backlog &&
+	    !(entry->conn && entry->conn->queues[NICAM_LANE_REPLY].slots))
+		nicam_outbox_submit(port, peer, NICAM_LANE_REPLY, &nothing, 1, true);
 }

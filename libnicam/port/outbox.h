@@ -15,7 +15,9 @@ struct nicam_fetch {
 	void *to;
 	struct nicam_request *request;
 	u32 length;
+	u32 token; /* A NIC call's, whose results go to answered() and not to a place. */
 	u64 tickets; /* None for a get. */
+	size_t block, stride; /* A strided get's. */
 };
 
 struct nicam_slot {
@@ -24,6 +26,7 @@ struct nicam_slot {
 	u8 *data;
 	u32 length;
 	u32 reply_length; /* Header included; 0 if the frame fetches nothing. */
+	u32 nic_ops;
 	struct nicam_fetch *fetches, **last_fetch;
 };
 
@@ -40,6 +43,7 @@ struct nicam_outbox {
 	u32 free_count;
 	struct nicam_fetch *free_fetches;
 	u32 fetch_bytes; /* Room reserved for replies. */
+	void (*answered)(struct nicam_port *port, u32 token, const u64 *results, u32 length);
 
 	TAILQ_HEAD(nicam_pending_list, nicam_pending) pending;
 	u64 issued; /* The order of the latest transfer. */
@@ -67,6 +71,10 @@ void nicam_outbox_stop(struct nicam_port *port);
  */
 int nicam_outbox_submit(struct nicam_port *port, u32 peer, u32 lane,
 			struct nicam_transfer *transfers, u32 count, bool urgent);
+
+/* A peer that has acknowledged everything and then died is missed only if it is spoken to. */
+#define NICAM_KEEPALIVE (500 * NICAM_MILLISECOND)
+void nicam_outbox_ping(struct nicam_port *port, u32 peer);
 
 /* Sends whatever a burst has held back. */
 void nicam_outbox_flush(struct nicam_port *port);

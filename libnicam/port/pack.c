@@ -3,28 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "slot.h"
+#include "packer.h"
 
 /* Replies wait in a ring on some boards, with a record's overhead each. */
 #define FETCH_BYTES (NICAM_RING_BYTES * 3 / 4)
 
 /* Smaller payloads are never split, so that a word or a short message stays in one piece. */
 #define WHOLE_PAYLOAD 128
-
-#define OP_BYTES ((u32)sizeof(struct nicam_op))
-
-struct packer {
-	struct nicam_port *port;
-	struct nicam_queue *queue;
-	struct nicam_conn *conn;
-	struct nicam_transfer *transfer;
-	struct nicam_pending *owner;
-};
-
-static u32 reply_used(const struct nicam_slot *slot)
-{
-	return slot->reply_length ?: sizeof(struct nicam_header);
-}
 
 /* A batch leaves while it is still in the cache, and its acknowledgement frees slots that are. */
 static void ring_for_batch(struct nicam_port *port, u32 frame_length)
@@ -37,15 +22,13 @@ static void ring_for_batch(struct nicam_port *port, u32 frame_length)
 	port->board->poll(port, nicam_now());
 }
 
-/* The open frame, with room for so many more bytes in it and in its reply. NULL if there is none.
- */
-static struct nicam_slot *frame_with_room(struct packer *packer, u32 bytes, u32 reply_bytes)
+struct nicam_slot *nicam_pack_room(struct nicam_packer *packer, u32 bytes, u32 reply_bytes)
 {
 	struct nicam_slot *slot = packer->queue->open;
 	u32 frame_size = packer->conn->frame_size;
 
 	if (slot && slot->length + bytes <= frame_size &&
-	    reply_used(slot) + reply_bytes <= frame_size)
+	    nicam_reply_used(slot) + reply_bytes <= frame_size)
 		return slot;
 	/* Frames of one size can share a segmented send. */
 	if (slot && slot->length + bytes > frame_size) {
@@ -58,42 +41,41 @@ static struct nicam_slot *frame_with_room(struct packer *packer, u32 bytes, u32 
 	return nicam_slot_open(packer->port, packer->queue, packer->owner);
 }
 
+void *nicam_pack_op(struct nicam_slot *slot, const struct nicam_op *op)
+{
+	u8 *start = slot->data + slot->length;
+
+	slot->length += NICAM_OP_BYTES + nicam_pad(op->length);
+	*(u64 *)(slot->data + slot->length - sizeof(u64)) = 0;
+	memcpy(start, op, NICAM_OP_BYTES);
+	return start + NICAM_OP_BYTES;
+}
+
 static void append(struct nicam_slot *slot, const struct nicam_op *op, const void *payload)
 {
-	u64 *end = (u64 *)(slot->data + slot->length + OP_BYTES + nicam_pad(op->length));
+	void *to = nicam_pack_op(slot, op);
 
-	end[-1] = 0;
-	memcpy(slot->data + slot->length, op, OP_BYTES);
 	if (op->length == sizeof(u64))
-		memcpy(end - 1, payload, sizeof(u64));
+		memcpy(to, payload, sizeof(u64));
 	else if (op->length)
-		memcpy(slot->data + slot->length + OP_BYTES, payload, op->length);
-	slot->length += OP_BYTES + nicam_pad(op->length);
+		memcpy(to, payload, op->length);
 }
 
-/* A repeated get reads memory again, so nothing of ours may change it until the reply is in. */
-static bool disturbs_get(const struct nicam_conn *conn, u64 address, u64 length)
-{
-	return conn->gets && address < conn->gets_end && conn->gets_start < address + length;
-}
-
-static int pack_bytes(struct packer *packer)
+int nicam_pack_bytes(struct nicam_packer *packer)
 {
 	struct nicam_transfer *transfer = packer->transfer;
 	bool put = transfer->code == NICAM_OP_PUT;
 
-	if (put ? disturbs_get(packer->conn, transfer->address, transfer->length) :
-		  packer->conn->gets && packer->queue->lane == NICAM_LANE_REQUEST)
-		return -EAGAIN;
 	do {
 		u32 least = nicam_min(transfer->length - transfer->done, WHOLE_PAYLOAD);
-		struct nicam_slot *slot = frame_with_room(packer, OP_BYTES + nicam_pad(least), 0);
+		struct nicam_slot *slot =
+			nicam_pack_room(packer, NICAM_OP_BYTES + nicam_pad(least), 0);
 		struct nicam_op op;
 
 		if (!slot)
 			return -EAGAIN;
-		op = nicam_transfer_fragment(transfer,
-					     packer->conn->frame_size - slot->length - OP_BYTES);
+		op = nicam_transfer_fragment(transfer, packer->conn->frame_size - slot->length -
+							       NICAM_OP_BYTES);
 		if (put) {
 			op.code = NICAM_OP_PUT;
 			op.address = transfer->address + transfer->done;
@@ -104,8 +86,8 @@ static int pack_bytes(struct packer *packer)
 	return 0;
 }
 
-/* Makes sure of a fetch record and of room for the reply. Every peer may have one frame out. */
-static int reserve_fetch(struct packer *packer)
+/* Every peer may have one frame out, so that a stopped one cannot hold up the others. */
+int nicam_pack_reserve(struct nicam_packer *packer)
 {
 	struct nicam_outbox *outbox = &packer->port->outbox;
 
@@ -116,12 +98,12 @@ static int reserve_fetch(struct packer *packer)
 	return outbox->free_fetches ? 0 : -ENOMEM;
 }
 
-static void add_fetch(struct packer *packer, struct nicam_slot *slot, void *to, u32 length,
-		      u64 tickets)
+struct nicam_fetch *nicam_pack_fetch(struct nicam_packer *packer, struct nicam_slot *slot, void *to,
+				     u32 length, u64 tickets)
 {
 	struct nicam_outbox *outbox = &packer->port->outbox;
 	struct nicam_fetch *fetch = outbox->free_fetches;
-	u32 growth = reply_used(slot) + nicam_pad(length) - slot->reply_length;
+	u32 growth = nicam_reply_used(slot) + nicam_pad(length) - slot->reply_length;
 
 	outbox->free_fetches = fetch->next;
 	*fetch = (struct nicam_fetch){
@@ -133,19 +115,12 @@ static void add_fetch(struct packer *packer, struct nicam_slot *slot, void *to, 
 	packer->conn->fetch_bytes += growth;
 	outbox->fetch_bytes += growth;
 	packer->conn->tickets |= tickets;
+	packer->conn->gets += !tickets;
 	nicam_request_hold(fetch->request);
+	return fetch;
 }
 
-static void note_get(struct nicam_conn *conn, u64 start, u64 end)
-{
-	if (!conn->gets || start < conn->gets_start)
-		conn->gets_start = start;
-	if (!conn->gets || end > conn->gets_end)
-		conn->gets_end = end;
-	conn->gets++;
-}
-
-static int pack_get(struct packer *packer)
+int nicam_pack_get(struct nicam_packer *packer)
 {
 	struct nicam_transfer *transfer = packer->transfer;
 
@@ -153,24 +128,24 @@ static int pack_get(struct packer *packer)
 		struct nicam_op op = { .code = NICAM_OP_GET,
 				       .address = transfer->address + transfer->done };
 		size_t left = transfer->length - transfer->done;
-		int error = reserve_fetch(packer);
+		int error = nicam_pack_reserve(packer);
 		struct nicam_slot *slot;
 
 		if (error)
 			return error;
-		slot = frame_with_room(packer, OP_BYTES, nicam_pad(nicam_min(left, WHOLE_PAYLOAD)));
+		slot = nicam_pack_room(packer, NICAM_OP_BYTES,
+				       nicam_pad(nicam_min(left, WHOLE_PAYLOAD)));
 		if (!slot)
 			return -EAGAIN;
-		op.wanted = nicam_min(left, packer->conn->frame_size - reply_used(slot));
-		append(slot, &op, NULL);
-		add_fetch(packer, slot, (u8 *)transfer->to + transfer->done, op.wanted, 0);
-		note_get(packer->conn, op.address, op.address + op.wanted);
+		op.wanted = nicam_min(left, packer->conn->frame_size - nicam_reply_used(slot));
+		nicam_pack_op(slot, &op);
+		nicam_pack_fetch(packer, slot, (u8 *)transfer->to + transfer->done, op.wanted, 0);
 		transfer->done += op.wanted;
 	}
 	return 0;
 }
 
-static int pack_atomic(struct packer *packer)
+static int pack_atomic(struct nicam_packer *packer)
 {
 	struct nicam_transfer *transfer = packer->transfer;
 	bool compares = (transfer->detail & NICAM_ATOMIC_CODE) == NICAM_WIRE_CAS;
@@ -180,40 +155,101 @@ static int pack_atomic(struct packer *packer)
 			       .address = transfer->address };
 	struct nicam_slot *slot;
 
-	if (disturbs_get(packer->conn, op.address, sizeof(u64)))
-		return -EAGAIN;
 	if (transfer->to) {
-		int error = ~packer->conn->tickets ? reserve_fetch(packer) : -EAGAIN;
+		int error = ~packer->conn->tickets ? nicam_pack_reserve(packer) : -EAGAIN;
 
 		if (error)
 			return error;
 		op.detail |= NICAM_ATOMIC_FETCH;
 		op.ticket = __builtin_ctzll(~packer->conn->tickets);
 	}
-	slot = frame_with_room(packer, OP_BYTES + op.length, transfer->to ? sizeof(u64) : 0);
+	slot = nicam_pack_room(packer, NICAM_OP_BYTES + op.length, transfer->to ? sizeof(u64) : 0);
 	if (!slot)
 		return -EAGAIN;
 	append(slot, &op, transfer->operands);
 	if (transfer->to)
-		add_fetch(packer, slot, transfer->to, nicam_transfer_width(transfer),
-			  1ULL << op.ticket);
+		nicam_pack_fetch(packer, slot, transfer->to, nicam_transfer_width(transfer),
+				 1ULL << op.ticket);
 	return 0;
+}
+
+/* A run of free tickets, counted round the end, or none. */
+static u64 find_tickets(const struct nicam_conn *conn, struct nicam_op *op)
+{
+	u64 run = (1ULL << op->tickets) - 1;
+
+	for (op->first_ticket = 0; op->first_ticket < NICAM_TICKETS; op->first_ticket++) {
+		if (!(run & conn->tickets))
+			return run;
+		run = run << 1 | run >> 63;
+	}
+	return 0;
+}
+
+static int pack_nic(struct nicam_packer *packer)
+{
+	struct nicam_transfer *transfer = packer->transfer;
+	struct nicam_op op = { .code = NICAM_OP_NIC,
+			       .detail = transfer->detail,
+			       .length = transfer->length,
+			       .token = transfer->token };
+	struct nicam_slot *slot;
+	u64 tickets = 0;
+
+	if (transfer->token) {
+		int error = nicam_pack_reserve(packer);
+
+		op.tickets =
+			1 + nicam_pad(nicam_min(transfer->room, NICAM_NIC_REPLY_MAX)) / sizeof(u64);
+		tickets = find_tickets(packer->conn, &op);
+		if (error || !tickets)
+			return error ?: -EAGAIN;
+	}
+	slot = nicam_pack_room(packer, NICAM_OP_BYTES + nicam_pad(op.length),
+			       op.tickets * sizeof(u64));
+	if (!slot)
+		return -EAGAIN;
+	append(slot, &op, transfer->from);
+	if (tickets)
+		nicam_pack_fetch(packer, slot, NULL, op.tickets * sizeof(u64), tickets)->token =
+			op.token;
+	if (++slot->nic_ops == NICAM_NIC_OPS_PER_FRAME)
+		nicam_slot_close(packer->port, packer->queue, 0);
+	return 0;
+}
+
+/*
+ * A repeated get reads memory again. Any later write or message might let that
+ * memory change first, if only by raising a flag, so each waits for the reply.
+ */
+static bool must_follow_gets(const struct nicam_transfer *transfer)
+{
+	return transfer->code != NICAM_OP_GET && transfer->code != NICAM_OP_GET_STRIDED &&
+	       (transfer->code != NICAM_OP_ATOMIC ||
+		(transfer->detail & NICAM_ATOMIC_CODE) != NICAM_WIRE_READ);
 }
 
 int nicam_pack(struct nicam_port *port, struct nicam_queue *queue, struct nicam_transfer *transfer,
 	       struct nicam_pending *owner)
 {
-	struct packer packer = { port, queue, queue->conn, transfer, owner };
+	struct nicam_packer packer = { port, queue, queue->conn, transfer, owner };
 
+	if (queue->conn->gets && queue->lane == NICAM_LANE_REQUEST && must_follow_gets(transfer))
+		return -EAGAIN;
 	switch (transfer->code) {
 	case NICAM_OP_PUT:
 	case NICAM_OP_MESSAGE:
-		return pack_bytes(&packer);
+		return nicam_pack_bytes(&packer);
 	case NICAM_OP_GET:
-		return pack_get(&packer);
+		return nicam_pack_get(&packer);
 	case NICAM_OP_ATOMIC:
 		return pack_atomic(&packer);
+	case NICAM_OP_NIC:
+		return pack_nic(&packer);
+	case NICAM_OP_PUT_STRIDED:
+	case NICAM_OP_GET_STRIDED:
+		return nicam_pack_strided(&packer);
 	default:
-		return frame_with_room(&packer, 0, 0) ? 0 : -EAGAIN;
+		return nicam_pack_room(&packer, 0, 0) ? 0 : -EAGAIN;
 	}
 }

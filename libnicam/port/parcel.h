@@ -10,7 +10,7 @@
 
 struct nicam_board;
 
-#define NICAM_PARCEL_FDS 6
+#define NICAM_PARCEL_FDS 8
 
 struct nicam_parcel {
 	int status;

@@ -58,8 +58,7 @@ struct nicam_conn {
 	struct nicam_queue queues[NICAM_LANES];
 	u64 tickets; /* Those in use. */
 	u32 fetch_bytes;
-	u32 gets; /* Outstanding, all between the next two addresses. */
-	u64 gets_start, gets_end;
+	u32 gets; /* Outstanding. */
 
 	struct nicam_tx_peer tx; /* Where the transmit half runs in the library. */
 	bool queued_in_kernel; /* Frames may still be in a qdisc, which a short cut would overtake.

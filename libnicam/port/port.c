@@ -57,6 +57,8 @@ void nicam_port_stop(struct nicam_port *port)
 	}
 	for (u32 id = 0; id < NICAM_SEGMENTS; id++)
 		nicam_segment_drop(port, id);
+	for (u32 index = 0; index < NICAM_HANDLER_SLOTS; index++)
+		nicam_nic_unload(&port->nics[index]);
 	nicam_outbox_stop(port);
 	nicam_hosted_stop(port);
 	for (u32 i = 0; i < port->peer_count; i++)

@@ -7,6 +7,7 @@
 
 #include "board.h"
 #include "firmware/board.h"
+#include "nic.h"
 #include "node.h"
 #include "outbox.h"
 #include "peer.h"
@@ -58,6 +59,7 @@ struct nicam_port {
 	struct nicam_tx tx;
 	struct nicam_hosted *hosted;
 	struct nicam_segment segments[NICAM_SEGMENTS];
+	struct nicam_nic nics[NICAM_HANDLER_SLOTS];
 };
 
 /*
@@ -82,6 +84,12 @@ u64 nicam_port_deadline(struct nicam_port *port);
 
 /* Under the lock. Waits that depend on nobody in particular return the error from now on. */
 void nicam_port_fail(struct nicam_port *port, int error);
+
+/* What a job has lost may be missed by anything that it does afterwards. */
+static inline int nicam_job_failure(const struct nicam_port *port)
+{
+	return port->in_job ? port->failure : 0;
+}
 
 static inline struct nicam_peer *nicam_port_peer(struct nicam_port *port, u32 index)
 {

@@ -88,9 +88,10 @@ struct nicam_slot *nicam_slot_open(struct nicam_port *port, struct nicam_queue *
 	}
 	queue->starved = false;
 	outbox->free_slots = slot->next_free;
-	outbox->free_count--;
+	nicam_store(&outbox->free_count, outbox->free_count - 1);
 	slot->length = sizeof(struct nicam_header);
 	slot->reply_length = 0;
+	slot->nic_ops = 0;
 	slot->last_fetch = &slot->fetches;
 
 	slot->pending.queue = queue;
@@ -118,6 +119,8 @@ void nicam_slot_post(struct nicam_port *port, struct nicam_queue *queue, struct 
 		command.flags |= NICAM_COMMAND_SEND;
 		if (slot->fetches)
 			command.flags |= NICAM_COMMAND_FETCH;
+		if (slot->nic_ops)
+			command.flags |= NICAM_COMMAND_ALONE;
 		if (slot->pending.order <= port->outbox.hurried)
 			command.flags |= NICAM_COMMAND_HURRY;
 	}
@@ -136,6 +139,17 @@ void nicam_slot_close(struct nicam_port *port, struct nicam_queue *queue, u16 fl
 	nicam_slot_post(port, queue, slot, flags);
 }
 
+static void take_result(struct nicam_port *port, const struct nicam_fetch *fetch, const u8 *result)
+{
+	if (fetch->token)
+		port->outbox.answered(port, fetch->token, (const u64 *)result, fetch->length);
+	else if (fetch->block)
+		nicam_copy_blocks(fetch->to, fetch->stride, result, fetch->block, fetch->block,
+				  fetch->length / fetch->block);
+	else
+		memcpy(fetch->to, result, fetch->length);
+}
+
 static void finish_fetches(struct nicam_port *port, struct nicam_slot *slot, int status,
 			   const u8 *reply)
 {
@@ -143,7 +157,7 @@ static void finish_fetches(struct nicam_port *port, struct nicam_slot *slot, int
 
 	for (struct nicam_fetch *fetch = slot->fetches; fetch; fetch = fetch->next) {
 		if (!status) {
-			memcpy(fetch->to, reply, fetch->length);
+			take_result(port, fetch, reply);
 			reply += nicam_pad(fetch->length);
 		}
 		conn->tickets &= ~fetch->tickets;
@@ -175,7 +189,7 @@ void nicam_board_complete(struct nicam_port *port, u32 index, int status, const 
 	queue->slots--;
 	slot->next_free = outbox->free_slots;
 	outbox->free_slots = slot;
-	outbox->free_count++;
+	nicam_store(&outbox->free_count, outbox->free_count + 1);
 	port->events |= NICAM_EVENT_SENT;
 	nicam_store(&port->activity, port->activity + 1);
 }

@@ -4,6 +4,7 @@
 #define NICAM_TRANSFER_H
 
 #include <nicam.h>
+#include <string.h>
 #include <sys/queue.h>
 
 #include "firmware/wire.h"
@@ -19,6 +20,7 @@ struct nicam_transfer {
 	u8 code; /* NICAM_OP_*. END only tests that the peer is alive. */
 	u8 detail; /* As in struct nicam_op. */
 	bool borrowed; /* The source does not outlive the call, so a backlog must copy it. */
+	u8 ring; /* For a neighbour: where the first fragment went. */
 	u32 token;
 	u64 address;
 	union {
@@ -29,6 +31,10 @@ struct nicam_transfer {
 		u64 operands[2]; /* ATOMIC */
 	};
 	void *to; /* For a result. */
+	union {
+		struct nicam_strides strides; /* STRIDED, whose length is that of all the blocks. */
+		size_t room; /* NIC: for the reply. */
+	};
 	size_t done; /* Bytes dealt with so far. */
 	struct nicam_request *request; /* May be NULL. */
 };
@@ -67,6 +73,25 @@ static inline struct nicam_op nicam_transfer_fragment(const struct nicam_transfe
 static inline u32 nicam_transfer_width(const struct nicam_transfer *transfer)
 {
 	return transfer->detail & NICAM_ATOMIC_NARROW ? sizeof(u32) : sizeof(u64);
+}
+
+/* How far a strided transfer reaches at the target. */
+static inline size_t nicam_transfer_span(const struct nicam_transfer *transfer)
+{
+	return (transfer->strides.count - 1) * transfer->strides.remote + transfer->strides.block;
+}
+
+static inline void nicam_copy_blocks(u8 *to, size_t to_stride, const u8 *from, size_t from_stride,
+				     size_t block, size_t count)
+{
+	for (; count--; to += to_stride, from += from_stride) {
+		if (block == sizeof(u64))
+			memcpy(to, from, sizeof(u64));
+		else if (block == sizeof(u32))
+			memcpy(to, from, sizeof(u32));
+		else
+			memmove(to, from, block);
+	}
 }
 
 #endif

@@ -114,6 +114,17 @@ bool nicam_board_feedback(nicam_ctx *port, struct nicam_rx *rx, const struct nic
 	return true;
 }
 
+/* This board has no NIC handlers, so the firmware hands their messages to the library. */
+struct nicam_nic_message *nicam_board_nic_message(nicam_ctx *port, struct nicam_rx *rx)
+{
+	return NULL;
+}
+
+void nicam_board_nic_run(nicam_ctx *port, struct nicam_rx *rx)
+{
+	sim_check(false);
+}
+
 u64 nicam_board_now(nicam_ctx *port)
 {
 	return sim_now();

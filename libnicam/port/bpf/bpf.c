@@ -8,6 +8,7 @@
 
 #include "../hosted.h"
 #include "../inbox.h"
+#include "handler.h"
 #include "image.h"
 #include "libbpf.h"
 #include "shortcut.h"
@@ -134,6 +135,24 @@ static void bpf_segment_drop(struct nicam_port *port, struct nicam_segment *segm
 	bpf->lib->bpf_map_delete_elem(bpf->image.fds[NICAM_IMAGE_SEGMENTS], &key);
 }
 
+/* A tail call needs a program of the image's own type. */
+static int bpf_nic_load(struct nicam_port *port, struct nicam_nic *nic)
+{
+	struct bpf_board *bpf = port->board_data;
+
+	return nicam_bpf_handler_load(port, nic, BPF_PROG_TYPE_SCHED_CLS,
+				      bpf->image.fds[NICAM_IMAGE_EXCHANGE]);
+}
+
+static int bpf_nic_install(struct nicam_port *port, u32 index, int program)
+{
+	struct bpf_board *bpf = port->board_data;
+	u32 key = bpf->index * NICAM_HANDLER_SLOTS + index;
+
+	return bpf->lib->bpf_map_update_elem(bpf->image.fds[NICAM_IMAGE_HANDLERS], &key, &program,
+					     0);
+}
+
 static bool is_ethernet(struct nicam_port *port, struct ifreq *request, u32 ifindex)
 {
 	return if_indextoname(ifindex, request->ifr_name) &&
@@ -226,6 +245,8 @@ const struct nicam_board nicam_board_bpf = {
 	.close = bpf_close,
 	.segment_add = bpf_segment_add,
 	.segment_drop = bpf_segment_drop,
+	.nic_load = bpf_nic_load,
+	.nic_install = bpf_nic_install,
 	.expect = bpf_expect,
 	.peer_add = bpf_peer_add,
 	.farewell = nicam_hosted_farewell,

@@ -2,7 +2,6 @@
 #include <fcntl.h>
 #include <linux/netlink.h>
 #include <linux/xfrm.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/socket.h>
@@ -83,9 +82,6 @@ u32 nicam_image_row(u32 peers)
 	return (peers + step - 1) / step * step;
 }
 
-/* libbpf has one printer for the whole process. */
-static pthread_mutex_t printer_lock = PTHREAD_MUTEX_INITIALIZER;
-
 static int load_quietly(const struct nicam_libbpf *lib, struct bpf_object **object,
 			const struct nicam_bpf_layout *layout, u32 ports)
 {
@@ -97,12 +93,12 @@ static int load_quietly(const struct nicam_libbpf *lib, struct bpf_object **obje
 		{ "peers", ports * layout->peers_per_port },
 		{ "segments", ports * NICAM_SEGMENTS },
 		{ "workspaces", layout->workspaces },
+		{ "handlers", ports * NICAM_HANDLER_SLOTS },
+		{ "exchange", lib->libbpf_num_possible_cpus() },
 	};
-	libbpf_print_fn_t printer;
 	int error;
 
-	pthread_mutex_lock(&printer_lock);
-	printer = lib->libbpf_set_print(NULL);
+	nicam_libbpf_hush();
 	*object = lib->bpf_object__open_mem(nicam_image_start, nicam_image_end - nicam_image_start,
 					    NULL);
 	error = *object ? 0 : -errno;
@@ -112,8 +108,7 @@ static int load_quietly(const struct nicam_libbpf *lib, struct bpf_object **obje
 			sizes[i].entries);
 	if (!error)
 		error = lib->bpf_object__load(*object);
-	lib->libbpf_set_print(printer);
-	pthread_mutex_unlock(&printer_lock);
+	nicam_libbpf_unhush();
 	return error;
 }
 
@@ -132,6 +127,8 @@ static int keep_fds(const struct nicam_libbpf *lib, struct bpf_object *object,
 		[NICAM_IMAGE_PORTS] = map_fd(lib, object, "ports"),
 		[NICAM_IMAGE_PEERS] = map_fd(lib, object, "peers"),
 		[NICAM_IMAGE_SEGMENTS] = map_fd(lib, object, "segments"),
+		[NICAM_IMAGE_HANDLERS] = map_fd(lib, object, "handlers"),
+		[NICAM_IMAGE_EXCHANGE] = map_fd(lib, object, "exchange"),
 	};
 
 	for (; fds->count < NICAM_IMAGE_FDS; fds->count++) {

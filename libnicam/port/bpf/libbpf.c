@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <dlfcn.h>
 #include <pthread.h>
+#include <signal.h>
 
 #include "libbpf.h"
 
@@ -27,4 +28,26 @@ const struct nicam_libbpf *nicam_libbpf(void)
 
 	pthread_once(&once, load);
 	return complete ? &calls : NULL;
+}
+
+/* libbpf has one printer for the whole process. */
+static pthread_mutex_t hush_lock = PTHREAD_MUTEX_INITIALIZER;
+static libbpf_print_fn_t users_printer;
+static sigset_t users_mask;
+
+void nicam_libbpf_hush(void)
+{
+	sigset_t all;
+
+	pthread_mutex_lock(&hush_lock);
+	users_printer = calls.libbpf_set_print(NULL);
+	sigfillset(&all);
+	pthread_sigmask(SIG_BLOCK, &all, &users_mask);
+}
+
+void nicam_libbpf_unhush(void)
+{
+	pthread_sigmask(SIG_SETMASK, &users_mask, NULL);
+	calls.libbpf_set_print(users_printer);
+	pthread_mutex_unlock(&hush_lock);
 }

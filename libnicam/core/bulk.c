@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <stdlib.h>
+#include <string.h>
+
+#include "core.h"
+
+/* Up to this, a leg is sent without asking, and kept if it comes early. */
+#define EAGER_BYTES 16384
+
+/* A root need never wait for its receivers, so now and then it must ask, or they would fill up. */
+#define ASKING_PERIOD 64
+
+/* A message's length has 32 bits. */
+#define MESSAGE_BYTES ((size_t)1 << 30)
+
+#define PLACE_BITS 6
+#define SERIAL_BITS 14
+
+struct nicam_early {
+	TAILQ_ENTRY(nicam_early) link;
+	u64 record[]; /* And its payload. */
+};
+
+void nicam_bulks_init(struct nicam_bulks *bulks)
+{
+	STAILQ_INIT(&bulks->queue);
+	TAILQ_INIT(&bulks->early);
+}
+
+void nicam_bulks_stop(struct nicam_bulks *bulks)
+{
+	struct nicam_early *early = TAILQ_FIRST(&bulks->early);
+	struct nicam_bulk *bulk = STAILQ_FIRST(&bulks->queue);
+
+	while (early) {
+		struct nicam_early *next = TAILQ_NEXT(early, link);
+
+		free(early);
+		early = next;
+	}
+	while (bulk) {
+		struct nicam_bulk *next = STAILQ_NEXT(bulk, link);
+
+		free(bulk);
+		bulk = next;
+	}
+	nicam_bulks_init(bulks);
+}
+
+void nicam_bulk_add(struct nicam_bulk *bulk, enum nicam_leg_kind kind, u32 member, u32 tag,
+		    const void *bytes, size_t length)
+{
+	if (length)
+		bulk->legs[bulk->leg_count++] =
+			(struct nicam_leg){ kind, member, tag, (u8 *)bytes, length, 0 };
+}
+
+static u32 token_for(const struct nicam_bulk *bulk, const struct nicam_leg *leg, u32 member)
+{
+	u32 serial = bulk->serial % (1U << SERIAL_BITS);
+
+	return (leg->tag << SERIAL_BITS | serial) << PLACE_BITS | bulk->team->members[member].place;
+}
+
+static void send_message(struct nicam_bulk *bulk, const struct nicam_leg *leg, u8 kind,
+			 const void *bytes, size_t length)
+{
+	struct nicam_transfer transfer = { .code = NICAM_OP_MESSAGE,
+					   .detail = kind,
+					   .borrowed = kind != NICAM_BULK_DATA,
+					   .token = token_for(bulk, leg, leg->member),
+					   .from = bytes,
+					   .length = length,
+					   .request = &bulk->sending };
+	int error =
+		nicam_outbox_submit(&bulk->team->core->port, bulk->team->members[leg->member].rank,
+				    NICAM_LANE_REPLY, &transfer, 1, true);
+
+	bulk->status = bulk->status ?: error;
+}
+
+static void send_data(struct nicam_bulk *bulk, struct nicam_leg *leg)
+{
+	while (leg->done < leg->length) {
+		size_t length = nicam_min(leg->length - leg->done, MESSAGE_BYTES);
+
+		send_message(bulk, leg, NICAM_BULK_DATA, leg->bytes + leg->done, length);
+		leg->done += length;
+	}
+}
+
+/* Both ends of a long leg state its length, so that a disagreement is an error and not a hang. */
+static void open_leg(struct nicam_bulk *bulk, struct nicam_leg *leg)
+{
+	bool sends = leg->kind == NICAM_LEG_SEND;
+
+	if (leg->length > EAGER_BYTES || bulk->serial % ASKING_PERIOD == ASKING_PERIOD - 1)
+		send_message(bulk, leg, sends ? NICAM_BULK_OFFER : NICAM_BULK_READY, &leg->length,
+			     sizeof(leg->length));
+	else if (sends)
+		send_data(bulk, leg);
+}
+
+static bool lengths_agree(const struct nicam_leg *leg, const struct nicam_record *record)
+{
+	size_t start = leg->done - record->offset;
+
+	if (record->handler != NICAM_BULK_DATA)
+		return record->length == sizeof(size_t) &&
+		       *(const size_t *)(record + 1) == leg->length;
+	return record->offset == leg->done % MESSAGE_BYTES &&
+	       record->total == nicam_min(leg->length - start, MESSAGE_BYTES) &&
+	       record->length <= leg->length - leg->done;
+}
+
+static void apply_record(struct nicam_bulk *bulk, struct nicam_leg *leg,
+			 const struct nicam_record *record)
+{
+	struct nicam_port *port = &bulk->team->core->port;
+
+	if (!lengths_agree(leg, record)) {
+		bulk->status = nicam_report(
+			port, -EINVAL, "rank %u gave a collective other lengths than this rank",
+			record->peer);
+		nicam_port_fail(port, bulk->status);
+	} else if (record->handler == NICAM_BULK_READY) {
+		send_data(bulk, leg);
+	} else if (record->handler == NICAM_BULK_DATA) {
+		if (leg->kind == NICAM_LEG_REDUCE)
+			nicam_reduce(bulk->reducer, leg->bytes + leg->done, record + 1,
+				     record->length);
+		else
+			memcpy(leg->bytes + leg->done, record + 1, record->length);
+		leg->done += record->length;
+	}
+}
+
+/* False if the record is for a later step. */
+static bool match_record(struct nicam_bulk *bulk, const struct nicam_record *record)
+{
+	struct nicam_team *team = bulk->team;
+
+	for (struct nicam_leg *leg = bulk->legs; leg < &bulk->legs[bulk->leg_count]; leg++) {
+		if (team->members[leg->member].rank != record->peer ||
+		    token_for(bulk, leg, team->rank) != record->token ||
+		    (leg->kind == NICAM_LEG_SEND) != (record->handler == NICAM_BULK_READY))
+			continue;
+		if (!bulk->status)
+			apply_record(bulk, leg, record);
+		return true;
+	}
+	return false;
+}
+
+static void open_step(struct nicam_bulk *bulk)
+{
+	struct nicam_bulks *bulks = &bulk->team->bulks;
+	struct nicam_early *early, *next;
+
+	for (u32 i = 0; i < bulk->leg_count; i++)
+		open_leg(bulk, &bulk->legs[i]);
+	for (early = TAILQ_FIRST(&bulks->early); early && bulk->leg_count; early = next) {
+		next = TAILQ_NEXT(early, link);
+		if (match_record(bulk, (const void *)early->record)) {
+			TAILQ_REMOVE(&bulks->early, early, link);
+			free(early);
+		}
+	}
+}
+
+static bool step_is_done(const struct nicam_bulk *bulk)
+{
+	for (u32 i = 0; i < bulk->leg_count && !bulk->status; i++) {
+		if (bulk->legs[i].done < bulk->legs[i].length)
+			return false;
+	}
+	return !bulk->sending.pending;
+}
+
+static void finish(struct nicam_bulk *bulk)
+{
+	struct nicam_bulks *bulks = &bulk->team->bulks;
+	struct nicam_core *core = bulk->team->core;
+
+	STAILQ_REMOVE_HEAD(&bulks->queue, link);
+	nicam_store(&core->teams.bulks, core->teams.bulks - 1);
+	nicam_request_release(bulk->request, bulk->status);
+	nicam_release(&bulks->count, bulks->count - 1);
+	bulks->keepalive_at = 0;
+	core->port.events |= NICAM_EVENT_SENT;
+	free(bulk);
+}
+
+static void advance(struct nicam_team *team)
+{
+	struct nicam_port *port = &team->core->port;
+	struct nicam_bulk *bulk;
+
+	while ((bulk = STAILQ_FIRST(&team->bulks.queue))) {
+		bulk->status = bulk->status ?: bulk->sending.status ?: nicam_job_failure(port);
+		if (!step_is_done(bulk))
+			return;
+		bulk->leg_count = 0;
+		if (bulk->status || !bulk->plan(bulk)) {
+			finish(bulk);
+			continue;
+		}
+		bulk->step++;
+		open_step(bulk);
+		nicam_store(&port->activity, port->activity + 1);
+	}
+}
+
+void nicam_bulk_start(struct nicam_bulk *bulk, bool background)
+{
+	struct nicam_team *team = bulk->team;
+	struct nicam_core *core = team->core;
+
+	nicam_lock(&core->port);
+	nicam_request_hold(bulk->request);
+	bulk->serial = team->bulks.serial++;
+	STAILQ_INSERT_TAIL(&team->bulks.queue, bulk, link);
+	nicam_store(&team->bulks.count, team->bulks.count + 1);
+	nicam_store(&core->teams.bulks, core->teams.bulks + 1);
+	advance(team);
+	(background ? nicam_leave : nicam_step_aside)(core);
+}
+
+void nicam_bulks_take(struct nicam_core *core, const struct nicam_record *record)
+{
+	struct nicam_team *team = core->teams.by_place[record->token % (1U << PLACE_BITS)];
+	size_t size = sizeof(*record) + record->length;
+	struct nicam_early *early;
+
+	if (!team)
+		return;
+	if (team->bulks.count && match_record(STAILQ_FIRST(&team->bulks.queue), record)) {
+		advance(team);
+		return;
+	}
+	early = malloc(sizeof(*early) + size);
+	if (!early) {
+		nicam_port_fail(&core->port, nicam_report(&core->port, -ENOMEM,
+							  "no memory for a collective's data"));
+		return;
+	}
+	memcpy(early->record, record, size);
+	TAILQ_INSERT_TAIL(&team->bulks.early, early, link);
+}
+
+static void keep_alive(struct nicam_team *team, u64 now)
+{
+	struct nicam_bulk *bulk = STAILQ_FIRST(&team->bulks.queue);
+	bool due = team->bulks.keepalive_at && now >= team->bulks.keepalive_at;
+
+	if (!bulk || (team->bulks.keepalive_at && !due))
+		return;
+	team->bulks.keepalive_at = now + NICAM_KEEPALIVE;
+	for (u32 i = 0; due && i < bulk->leg_count; i++) {
+		if (bulk->legs[i].done < bulk->legs[i].length)
+			nicam_outbox_ping(&team->core->port,
+					  team->members[bulk->legs[i].member].rank);
+	}
+}
+
+void nicam_bulks_advance(struct nicam_core *core, u64 now)
+{
+	struct nicam_team *team;
+
+	LIST_FOREACH(team, &core->teams.all, link) {
+		advance(team);
+		keep_alive(team, now);
+	}
+}
+
+u64 nicam_bulks_deadline(struct nicam_core *core)
+{
+	u64 deadline = NICAM_NEVER;
+	struct nicam_team *team;
+
+	LIST_FOREACH(team, &core->teams.all, link) {
+		if (team->bulks.count)
+			deadline = nicam_min(deadline, team->bulks.keepalive_at);
+	}
+	return deadline;
+}
