@@ -3,9 +3,13 @@
 #include <mpi.h>
 #include <stdint.h>
 
+#include "examples/hash_table.h"
 #include "peer.h"
 
-static char *buffer;
+/* A lookup fetches so many slots at once, which nearly always makes it one round trip. */
+#define SLOTS_PER_GET 8
+
+static char *buffer, *result;
 static MPI_Win window = MPI_WIN_NULL;
 
 static double time_ping_pong(const struct peer_run *run)
@@ -64,12 +68,10 @@ static double time_atomic(const struct peer_run *run)
 
 static double finish_overlap(const struct peer_run *run, double start, MPI_Request *request)
 {
-	double started = samples_now_us(), resumed;
+	double busy = peer_overlap(run);
 
-	samples_compute(run->overlap_us);
-	resumed = samples_now_us();
 	MPI_Wait(request, MPI_STATUS_IGNORE);
-	return started - start + samples_now_us() - resumed;
+	return samples_now_us() - start - busy;
 }
 
 static double time_barrier(const struct peer_run *run)
@@ -85,11 +87,152 @@ static double time_barrier(const struct peer_run *run)
 	return samples_now_us() - start;
 }
 
+static double time_allreduce(const struct peer_run *run)
+{
+	int count = (int)(run->bytes / sizeof(double));
+	double start = samples_now_us();
+	MPI_Request request;
+
+	if (run->overlap_us) {
+		MPI_Iallreduce(buffer, result, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD,
+			       &request);
+		return finish_overlap(run, start, &request);
+	}
+	MPI_Allreduce(buffer, result, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+	return samples_now_us() - start;
+}
+
+static double count_tests(const struct peer_run *run)
+{
+	int tests = 0, done = 0;
+	MPI_Request request;
+
+	MPI_Barrier(MPI_COMM_WORLD);
+	MPI_Iallreduce(buffer, result, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, &request);
+	for (; !done; tests++) {
+		peer_overlap(run);
+		MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+	}
+	MPI_Allreduce(MPI_IN_PLACE, &tests, 1, MPI_INT, MPI_MAX, MPI_COMM_WORLD);
+	return tests;
+}
+
+static double time_broadcast(const struct peer_run *run)
+{
+	double start = samples_now_us();
+
+	MPI_Bcast(buffer, (int)run->bytes, MPI_BYTE, 0, MPI_COMM_WORLD);
+	MPI_Barrier(MPI_COMM_WORLD);
+	return samples_now_us() - start;
+}
+
+static double time_allgather(const struct peer_run *run)
+{
+	double start = samples_now_us();
+
+	MPI_Allgather(buffer, (int)run->bytes, MPI_BYTE, result, (int)run->bytes, MPI_BYTE,
+		      MPI_COMM_WORLD);
+	return samples_now_us() - start;
+}
+
+static double time_alltoall(const struct peer_run *run)
+{
+	double start = samples_now_us();
+
+	MPI_Alltoall(buffer, (int)run->bytes, MPI_BYTE, result, (int)run->bytes, MPI_BYTE,
+		     MPI_COMM_WORLD);
+	return samples_now_us() - start;
+}
+
+static double time_column(const struct peer_run *run)
+{
+	static MPI_Datatype column = MPI_DATATYPE_NULL;
+	double start;
+
+	if (column == MPI_DATATYPE_NULL) {
+		MPI_Type_create_hvector((int)(run->bytes / sizeof(double)), 1, PEER_ROW_BYTES,
+					MPI_DOUBLE, &column);
+		MPI_Type_commit(&column);
+	}
+	open_window(peer_column_span(run));
+	if (run->rank)
+		return 0;
+	start = samples_now_us();
+	MPI_Put(buffer, 1, column, 1, 0, 1, column, window);
+	MPI_Win_flush(1, window);
+	return samples_now_us() - start;
+}
+
+/* The table of examples/hash_table.h. The window has spare slots at its end, so probes need not
+ * wrap. */
+static MPI_Aint slot_offset(uint64_t key, int probe)
+{
+	return (MPI_Aint)((table_hash(key) % TABLE_SLOTS + probe) * sizeof(struct table_slot));
+}
+
+static double insert(const struct peer_run *run, uint64_t key)
+{
+	uint64_t free_key = 0, found = 1, value = ~key;
+	double start;
+	int probe = -1;
+
+	open_window(sizeof(struct table) + TABLE_PROBES * sizeof(struct table_slot));
+	if (run->rank)
+		return 0;
+	start = samples_now_us();
+	while (found && found != key && ++probe < TABLE_PROBES) {
+		MPI_Compare_and_swap(&key, &free_key, &found, MPI_UINT64_T, 1,
+				     slot_offset(key, probe), window);
+		MPI_Win_flush_local(1, window);
+	}
+	MPI_Put(&value, 1, MPI_UINT64_T, 1, slot_offset(key, probe) + (MPI_Aint)sizeof(key), 1,
+		MPI_UINT64_T, window);
+	MPI_Win_flush(1, window);
+	return samples_now_us() - start;
+}
+
+static double time_insert(const struct peer_run *run)
+{
+	return insert(run, peer_next_key());
+}
+
+static double time_lookup(const struct peer_run *run)
+{
+	struct table_slot slots[SLOTS_PER_GET];
+	uint64_t key = peer_next_key();
+	double start;
+
+	insert(run, key);
+	start = samples_now_us();
+	for (int probe = 0; !run->rank && probe < TABLE_PROBES; probe++) {
+		struct table_slot *slot = &slots[probe % SLOTS_PER_GET];
+
+		if (slot == slots) {
+			MPI_Get(slots, sizeof(slots), MPI_BYTE, 1, slot_offset(key, probe),
+				sizeof(slots), MPI_BYTE, window);
+			MPI_Win_flush_local(1, window);
+		}
+		if (slot->key == key && slot->value == ~key)
+			return samples_now_us() - start;
+	}
+	if (!run->rank)
+		errx(EXIT_FAILURE, "the table has lost key %lu", key);
+	return 0;
+}
+
 static const struct peer_op ops[] = {
 	{ "ping-pong", time_ping_pong },
 	{ "get", time_get },
 	{ "atomic", time_atomic },
 	{ "barrier", time_barrier },
+	{ "allreduce", time_allreduce },
+	{ "tests", count_tests },
+	{ "broadcast", time_broadcast },
+	{ "allgather", time_allgather },
+	{ "alltoall", time_alltoall },
+	{ "column", time_column },
+	{ "insert", time_insert },
+	{ "lookup", time_lookup },
 	{},
 };
 
@@ -101,7 +244,8 @@ int main(int argc, char **argv)
 	MPI_Init(NULL, NULL);
 	MPI_Comm_rank(MPI_COMM_WORLD, &run.rank);
 	MPI_Comm_size(MPI_COMM_WORLD, &run.size);
-	buffer = calloc(1, run.bytes + sizeof(uint64_t));
+	buffer = peer_buffer(&run);
+	result = peer_buffer(&run);
 	peer_measure(&run, op);
 	MPI_Barrier(MPI_COMM_WORLD);
 	if (window != MPI_WIN_NULL) {
@@ -109,5 +253,6 @@ int main(int argc, char **argv)
 		MPI_Win_free(&window);
 	}
 	free(buffer);
+	free(result);
 	return MPI_Finalize();
 }

@@ -1,9 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* What the peers' benchmarks share: PROGRAM OP BYTES OVERLAP_US ITERATIONS prints one JSON line. */
+/* What the benchmark's programs share: PROGRAM OP BYTES OVERLAP_US ITERATIONS prints one JSON line.
+ */
 #ifndef NICAM_BENCH_PEER_H
 #define NICAM_BENCH_PEER_H
 
 #include <err.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,6 +37,43 @@ static inline const struct peer_op *peer_parse(struct peer_run *run, const struc
 			return ops;
 	}
 	errx(2, "there is no operation %s", argv[1]);
+}
+
+/* The strided row moves one column of doubles, of a matrix with rows this long. */
+#define PEER_ROW_BYTES 512
+#define PEER_COLUMN_MAX 65536
+
+static inline size_t peer_column_span(const struct peer_run *run)
+{
+	return run->bytes > PEER_COLUMN_MAX ? 0 : run->bytes / sizeof(double) * PEER_ROW_BYTES;
+}
+
+/* Room for every rank's bytes, or a column's rows. It is written to, so its pages are real. */
+static inline void *peer_buffer(const struct peer_run *run)
+{
+	size_t size = run->bytes * run->size + peer_column_span(run) + 64;
+	void *buffer = malloc(size);
+
+	if (!buffer)
+		err(EXIT_FAILURE, "no memory for %zu bytes", size);
+	return memset(buffer, 1, size);
+}
+
+static inline uint64_t peer_next_key(void)
+{
+	static uint64_t key = 1;
+
+	key = key * 6364136223846793005 + 1442695040888963407;
+	return key;
+}
+
+/* Computes, and returns for how long. */
+static inline double peer_overlap(const struct peer_run *run)
+{
+	double start = samples_now_us();
+
+	samples_compute(run->overlap_us);
+	return samples_now_us() - start;
 }
 
 static inline void peer_measure(const struct peer_run *run, const struct peer_op *op)

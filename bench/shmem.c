@@ -40,7 +40,7 @@ int main(int argc, char **argv)
 	run.rank = shmem_my_pe();
 	run.size = shmem_n_pes();
 	symmetric = shmem_calloc(1, run.bytes + sizeof(*symmetric));
-	buffer = malloc(run.bytes);
+	buffer = peer_buffer(&run);
 	peer_measure(&run, op);
 	shmem_barrier_all();
 	free(buffer);

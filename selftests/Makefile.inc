@@ -16,7 +16,7 @@ $(B)/selftests/%: $(B)/obj/selftests/%.o
 	@mkdir -p $(@D)
 	$(LINK) -pthread
 
-$(B)/selftests/boards/suite: $(call objects,selftests/boards/*.c) $(LIBRARY)
+$(B)/selftests/boards/suite: $(call objects,selftests/boards/*.c examples/hash_table.nic.c) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) $(call WITH_NICAM,../..)
 

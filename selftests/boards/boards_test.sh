@@ -47,7 +47,7 @@ with_loss() {
 stopped_target() {
 	use_boards "$1"
 	lose_frames 2
-	job 2 "$SUITE" a_stopped_rank_serves_puts_gets_and_atomics
+	job 2 "$SUITE" a_stopped_rank_serves_puts_gets_and_atomics a_stopped_rank_serves_its_hash_table
 }
 
 stopped_first() {
@@ -55,6 +55,34 @@ stopped_first() {
 	lose_frames 8
 	job 8 "$SUITE" a_barrier_completes_although_its_first_rank_is_stopped
 	(($(hosts_dropped) > 20))
+}
+
+verifier_names_the_line() {
+	use_boards "$1"
+	hosts_up 2
+	job 2 "$SUITE" the_verifier_rejects_a_reckless_handler 2>said
+	cat said
+	grep -F 'rejects NIC handler reckless at "state->from[(uint16_t)message->data[0]] = 1;' said |
+		grep 'invalid access to map value'
+}
+
+# The module needs no capability, but loading BPF does.
+without_the_right_to_load_bpf() {
+	use_boards module
+	hosts_up 2
+	NICAM_TEST_NO_BPF=1 job 3 setpriv --bounding-set -bpf,-perfmon,-sys_admin "$SUITE" \
+		a_nic_handler_runs_once_for_each_message_and_alone \
+		nic_messages_and_replies_of_any_size_are_exact \
+		a_nic_handler_passes_messages_up_and_still_runs_once
+}
+
+same_bits() {
+	hosts_up 3
+	for board; do
+		use_boards "$board"
+		job 5 "$SUITE" floating_point_results_have_the_same_bits_everywhere | grep digest >>digests
+	done
+	[[ $(wc -l <digests) == "$#" && $(sort -u digests | wc -l) == 1 ]]
 }
 
 tools_name_the_board() {
@@ -87,11 +115,14 @@ for board; do
 	tap_test "$board: suite_passes_with_5_percent_loss" with_loss 3 "$board"
 	tap_test "$board: tools_run_and_name_it" tools_name_the_board "$board"
 	[[ $board == thread ]] && continue
-	tap_test "$board: stopped_rank_serves_puts_gets_and_atomics" stopped_target "$board"
+	tap_test "$board: stopped_rank_serves_memory_and_nic_handlers" stopped_target "$board"
 	tap_test "$board: barrier_completes_although_its_first_rank_is_stopped" stopped_first "$board"
+	tap_test "$board: verifier_names_line_and_reason" verifier_names_the_line "$board"
+	[[ $board == module ]] || continue
+	tap_test "$board: nic_handlers_run_in_the_library_without_privilege" without_the_right_to_load_bpf
 done
+mapfile -t mixed < <(printf '%s\n' "$@" thread | sort -u)
+tap_test floating_point_bits_are_the_same_on_every_board same_bits "${mixed[@]}" thread
 # Five ranks give the nodes different leaders, and neighbours on different boards.
-mixed=("${@/thread/}" thread)
-# shellcheck disable=SC2048,SC2086 # the empty word must go
-tap_test "mixed_boards_pass_with_5_percent_loss" with_loss 5 ${mixed[*]}
+tap_test mixed_boards_pass_with_5_percent_loss with_loss 5 "${mixed[@]}"
 tap_finish

@@ -66,6 +66,24 @@ CASE(a_barrier_meets_a_silent_node, ALONE)
 	expect_timeout(nicam_barrier(world));
 }
 
+CASE(a_broadcast_meets_a_silent_node, ALONE)
+{
+	if (rank)
+		vanish();
+	expect_timeout(nicam_broadcast(world, 1, suite_buffer(1000), 1000));
+}
+
+/* Rank 1 has no link to rank 2. Rank 0, which has, stays alive and keeps answering. */
+CASE(a_barrier_meets_a_silent_node_from_afar, ALONE)
+{
+	if (rank == 2)
+		vanish();
+	EQUAL(nicam_barrier(world), rank ? -ECONNABORTED : -ETIMEDOUT);
+	if (rank)
+		exit(42);
+	pause();
+}
+
 CASE(a_call_meets_a_silent_node, ALONE)
 {
 	int handler = suite_handler(vanish_in_handler, NULL, 0);

@@ -199,3 +199,61 @@ CASE(a_receiver_that_stops_reading_holds_up_only_its_sender)
 	OK(nicam_barrier(world));
 	EQUAL(seen[0], rank ? 0 : COUNT + 1);
 }
+
+static void check_whole(struct nicam_message *message, void *context)
+{
+	CHECK(suite_matches(message->data, message->length, message->length));
+	__atomic_fetch_add((uint64_t *)context, message->length, __ATOMIC_RELAXED);
+}
+
+CASE(a_background_handler_can_be_set_in_the_middle_of_a_message)
+{
+	enum {
+		LONG = 1000000,
+		SHORT = 50000
+	};
+	char *first = suite_buffer(LONG), *second = suite_buffer(SHORT);
+	int handler = suite_unused_handler();
+	uint64_t received = 0;
+
+	suite_fill(first, LONG, LONG);
+	suite_fill(second, SHORT, SHORT);
+	OK(nicam_connect(port, next));
+	OK(nicam_send_nb(port, next, handler, first, LONG, NULL));
+	OK(nicam_sync(world));
+	OK(nicam_handler_set(port, handler, check_whole, &received, NICAM_BACKGROUND));
+	OK(nicam_send(port, next, handler, second, SHORT));
+	OK(nicam_barrier(world));
+	EQUAL(suite_read(&received), LONG + SHORT);
+}
+
+static void count_slowly(struct nicam_message *message, void *context)
+{
+	for (int i = 0; i < 10; i++)
+		suite_nap();
+	__atomic_fetch_add((uint64_t *)context, 1, __ATOMIC_RELAXED);
+}
+
+/* The word is in memory that goes back to the system, so a late handler would crash. */
+CASE(barriers_and_free_return_after_the_handlers_of_earlier_messages)
+{
+	for (unsigned int flags = 0; flags <= NICAM_BACKGROUND; flags++) {
+		struct nicam_request request;
+		struct nicam_mem mem;
+		int handler;
+
+		OK(nicam_alloc(port, 3000000, &mem));
+		handler = suite_handler(count_slowly, mem.base, flags);
+		for (int round = 1; round <= 4; round++) {
+			OK(nicam_send(port, next, handler, NULL, 0));
+			if (round % 2)
+				OK(nicam_barrier(world));
+			else
+				OK(nicam_barrier_start(world, &request) ?:
+									  nicam_wait(port, &request));
+			CHECK(suite_read(mem.base) >= (uint64_t)round);
+		}
+		OK(nicam_send(port, next, handler, NULL, 0));
+		OK(nicam_free(port, &mem));
+	}
+}

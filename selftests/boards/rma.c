@@ -97,6 +97,30 @@ CASE(operations_on_one_rank_take_effect_in_order)
 		EQUAL(seen[i], 10 * i + 3);
 }
 
+/* Under loss a get is repeated, and must not then see what the flag has allowed. */
+CASE(a_get_reads_before_a_later_flag_is_raised)
+{
+	struct nicam_mem mem = suite_alloc(3 * sizeof(uint64_t));
+	uint64_t *words = mem.base, seen;
+	int last = size - 1;
+
+	for (uint64_t round = 1; last && round <= 200; round++) {
+		if (rank == last) {
+			words[0] = round;
+			OK(nicam_atomic64(port, 0, nicam_at(&mem, 16), NICAM_ATOMIC_SET, round,
+					  NULL));
+			OK(nicam_wait_until(port, &words[1], NICAM_EQ, round));
+		} else if (!rank) {
+			OK(nicam_wait_until(port, &words[2], NICAM_EQ, round));
+			OK(nicam_get_nb(port, last, &seen, nicam_at(&mem, 0), sizeof(seen), NULL));
+			OK(nicam_atomic64(port, last, nicam_at(&mem, 8), NICAM_ATOMIC_SET, round,
+					  NULL));
+			OK(nicam_quiet(port));
+			EQUAL(seen, round);
+		}
+	}
+}
+
 CASE(notice_arrives_after_its_data)
 {
 	struct nicam_mem data = suite_alloc(100000), words = suite_alloc(2 * sizeof(uint64_t));

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "examples/hash_table.h"
 #include "suite.h"
 
 static const pid_t *gather_pids(void)
@@ -67,6 +68,34 @@ CASE(a_stopped_rank_serves_puts_gets_and_atomics, ALONE)
 	}
 }
 
+CASE(a_stopped_rank_serves_its_hash_table, ALONE)
+{
+	int index = suite_unused_handler(), owner = size - 1;
+	const pid_t *pids = gather_pids();
+	struct table *table;
+	uint64_t value;
+
+	OK(nicam_nic_handler_set(port, index, &hash_table, NULL, (void **)&table));
+	if (rank == owner) {
+		raise(SIGSTOP);
+		EQUAL(table->slots[table_hash(1) % TABLE_SLOTS].value, 3);
+	} else if (!rank) {
+		EVENTUALLY(is_stopped(pids[owner]));
+		for (uint64_t i = 0; i < 600; i++) {
+			uint64_t key = 1 + i % 200 + (i >= 400) * 200UL;
+			struct table_request request = { i < 200 ? TABLE_INSERT : TABLE_LOOKUP, key,
+							 i < 200 ? 3 * key : 0 };
+
+			EQUAL(nicam_call(port, owner, index, &request, sizeof(request), &value, 8),
+			      i < 400 ? 8 : 0);
+			CHECK(i >= 400 || value == 3 * key);
+		}
+		CHECK(is_stopped(pids[owner]));
+		OK(kill(pids[owner], SIGCONT));
+	}
+}
+
+/* Every other lap it is a sum of doubles, which the stopped rank's firmware has to add. */
 CASE(a_barrier_completes_although_its_first_rank_is_stopped, ALONE)
 {
 	struct nicam_mem through = suite_alloc(sizeof(uint64_t));
@@ -75,16 +104,23 @@ CASE(a_barrier_completes_although_its_first_rank_is_stopped, ALONE)
 	for (int round = 0; round < 6 * size; round++) {
 		int first = round % size, waker = (first + 1) % size;
 		struct nicam_request request;
+		double sum = 0.25;
 
 		OK(nicam_barrier(world));
 		if (rank == first) {
-			OK(nicam_barrier_start(world, &request));
+			OK(round / size % 2 ?
+				   nicam_barrier_start(world, &request) :
+				   nicam_allreduce_start(world, &sum, &sum, 1, NICAM_DOUBLE,
+							 NICAM_SUM, &request));
 			raise(SIGSTOP);
 			OK(nicam_wait(port, &request));
 			continue;
 		}
 		EVENTUALLY(is_stopped(pids[first]));
-		OK(nicam_barrier(world));
+		OK(round / size % 2 ?
+			   nicam_barrier(world) :
+			   nicam_allreduce(world, &sum, &sum, 1, NICAM_DOUBLE, NICAM_SUM));
+		CHECK(round / size % 2 || sum == 0.25 * size);
 		OK(nicam_atomic64(port, waker, nicam_at(&through, 0), NICAM_ATOMIC_ADD, 1, NULL));
 		if (rank == waker) {
 			OK(nicam_wait_until(port, through.base, NICAM_EQ,

@@ -113,6 +113,11 @@ uint64_t suite_stat(const char *name)
 	suite_fail(__FILE__, __LINE__, name, 0, 1);
 }
 
+bool suite_may_load_bpf(void)
+{
+	return strcmp(nicam_board(port), "thread") != 0 && !getenv("NICAM_TEST_NO_BPF");
+}
+
 static void run_case(const struct suite_case *chosen)
 {
 	chosen->run();
@@ -146,7 +151,7 @@ static void check_board(void)
 	if (nicam_nodes(port) == 1 || !leads)
 		return;
 	CHECK(suite_stat("frames_in"));
-	if (in_kernel && !getenv("NICAM_TEST_PASSED_UP"))
+	if (in_kernel)
 		CHECK(suite_stat("frames_offloaded") > suite_stat("frames_in") / 2);
 	else
 		EQUAL(suite_stat("frames_offloaded"), 0);

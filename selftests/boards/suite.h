@@ -70,6 +70,9 @@ bool suite_matches(const void *bytes, size_t length, uint64_t seed);
 bool suite_is_zero(const void *bytes, size_t length);
 uint64_t suite_stat(const char *name);
 
+/* Whether NIC handlers should be running in the kernel. */
+bool suite_may_load_bpf(void);
+
 static inline uint64_t suite_read(const uint64_t *word)
 {
 	return __atomic_load_n(word, __ATOMIC_ACQUIRE);

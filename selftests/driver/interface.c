@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Bad calls, accounting, and ports that are misused or closed at the worst time. */
+#include <linux/bpf.h>
+#include <sys/syscall.h>
 #include <kselftest_harness.h>
 #include <linux/bpf.h>
 #include <signal.h>
@@ -135,6 +137,36 @@ TEST_F(pair, port_and_socket_have_one_owner_at_a_time)
 	EXPECT_EQ(EBUSY, START_WITH(socket, self->a.socket));
 	port_close(&self->a);
 	EXPECT_EQ(0, START_WITH(socket, self->a.socket));
+}
+
+static int load_program(enum bpf_prog_type type)
+{
+	const struct bpf_insn code[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
+					 { .code = BPF_JMP | BPF_EXIT } };
+	union bpf_attr attributes;
+
+	memset(&attributes, 0, sizeof(attributes));
+	attributes.prog_type = type;
+	attributes.insns = (uintptr_t)code;
+	attributes.insn_cnt = ARRAY_SIZE(code);
+	attributes.license = (uintptr_t)"";
+	return (int)syscall(SYS_bpf, BPF_PROG_LOAD, &attributes, sizeof(attributes));
+}
+
+#define SET_HANDLER(index, program) \
+	call(self->a.fd, NICAM_IOC_HANDLER_SET, &(struct nicam_ioc_handler){ index, program })
+
+TEST_F(pair, a_handler_is_a_socket_filter_and_is_set_once)
+{
+	int filter = load_program(BPF_PROG_TYPE_SOCKET_FILTER);
+	int classifier = load_program(BPF_PROG_TYPE_SCHED_CLS);
+
+	ASSERT_TRUE(filter >= 0 && classifier >= 0);
+	EXPECT_EQ(EINVAL, SET_HANDLER(NICAM_HANDLER_SLOTS, filter));
+	EXPECT_EQ(EINVAL, SET_HANDLER(0, classifier));
+	EXPECT_EQ(EBADF, SET_HANDLER(0, -1));
+	EXPECT_EQ(0, SET_HANDLER(0, filter));
+	EXPECT_EQ(EEXIST, SET_HANDLER(0, filter));
 }
 
 TEST_F(pair, unknown_calls_and_bad_pointers_fail)

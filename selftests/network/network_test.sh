@@ -117,15 +117,35 @@ test_blocked_udp_fails_at_start_naming_both_ends() {
 		'rank . at 10.0.0.[12]:4100. to 10.0.0.[12]:4100. .*UDP blocked.*NICAM_PORTS' job 2 "$SUITE"
 }
 
-test_silent_node_is_named_by_get_call_and_barrier() {
+test_silent_node_is_named_by_whatever_needs_it() {
 	for board in thread bpf; do
 		use_boards $board
-		for what in get call barrier; do
+		for what in get call barrier broadcast; do
 			hosts_up 2
 			NICAM_TIMEOUT=1 fails_with 42 'no answer from rank 1 at 10.0.0.2' \
 				job 2 "$SUITE" "a_${what}_meets_a_silent_node"
 		done
 	done
+}
+
+test_silent_node_is_named_beyond_its_links() {
+	use_boards bpf
+	hosts_up 3
+	NICAM_TIMEOUT=1 fails_with 42 'rank 1 .*rank 2 is lost' \
+		job 3 "$SUITE" a_barrier_meets_a_silent_node_from_afar
+}
+
+test_named_and_automatic_boards_share_one_node() {
+	use_boards bpf
+	hosts_up 1
+	NICAM_TEST_BOARDS='auto bpf' job 3 nicam_barrier --iterations 10
+}
+
+test_bad_collectives_are_errors() {
+	hosts_up 2
+	job 2 "$SUITE" a_team_too_many_and_bad_collectives_are_refused
+	fails_with 42 'rank 0 gave a collective other lengths' \
+		job 2 "$SUITE" members_that_disagree_on_a_length_get_an_error
 }
 
 test_slow_rank_is_not_taken_for_dead() {

@@ -9,6 +9,27 @@ static u32 epoch_of(u32 call)
 	return NICAM_FIRST_NUMBER + call;
 }
 
+/* Doubles are only summed, and are whole numbers, so the order does not matter to the model. */
+static bool is_double(u32 recipe)
+{
+	return (recipe >> 8 & 0xf) == NICAM_COMBINE_DOUBLE;
+}
+
+union number {
+	double value;
+	u64 bits;
+};
+
+static u64 bits_of(double value)
+{
+	return (union number){ .value = value }.bits;
+}
+
+static double value_of(u64 bits)
+{
+	return (union number){ .bits = bits }.value;
+}
+
 static u64 model_combine(u32 recipe, u64 a, u64 b)
 {
 	u64 bias = (recipe >> 8 & 0xf) == NICAM_COMBINE_SIGNED ? 1ULL << 63 : 0;
@@ -23,6 +44,8 @@ static u64 model_combine(u32 recipe, u64 a, u64 b)
 		[NICAM_COMBINE_XOR] = a ^ b,
 	};
 
+	if (is_double(recipe))
+		return bits_of(value_of(a) + value_of(b));
 	return results[recipe >> 4 & 0xf];
 }
 
@@ -59,7 +82,8 @@ static void arrive(struct sim_member *member)
 	operand->recipe = call->recipe ^ (member->mistaken ? NICAM_RECIPE(0, 0, 0, 1) : 0);
 	/* Odd, or a long product would come to zero whatever went into it. */
 	for (u32 i = 0; i < nicam_recipe_words(call->recipe); i++)
-		operand->words[i] = sim_random() | 1;
+		operand->words[i] =
+			is_double(call->recipe) ? bits_of((s32)sim_random()) : sim_random() | 1;
 	model_enter(call, operand);
 	nicam_trigger_arrive(member->port, rx, member->schedule, &member->schedule->links);
 	if (member->entered - member->done > member->team->most_in_flight)
@@ -152,6 +176,8 @@ static u32 random_reduction(void)
 	u32 op = sim_below(NICAM_COMBINE_XOR + 1);
 	u32 type = sim_below(NICAM_COMBINE_SIGNED + 1);
 
+	if (!sim_below(4))
+		return NICAM_RECIPE(words, NICAM_COMBINE_SUM, NICAM_COMBINE_DOUBLE, 0);
 	return NICAM_RECIPE(words, op, type, 0);
 }
 

@@ -8,6 +8,7 @@
  */
 #include <time.h>
 
+#include "tests/arithmetic.c"
 #include "tests/collectives.c"
 #include "tests/congestion.c"
 #include "tests/delivery.c"

@@ -18,7 +18,7 @@ isolated() {
 }
 
 test_tools_have_help_and_version() {
-	for tool in nicam_pingpong nicam_barrier nicam_info; do
+	for tool in nicam_pingpong nicam_barrier nicam_info nicam_cc; do
 		$tool --help | grep "^Usage: .*$tool"
 		$tool --version | grep -E "^$tool [0-9]+\.[0-9]+\.[0-9]+$"
 		fails_with 2 'see --help' $tool --nonsense
@@ -104,6 +104,21 @@ test_readme_program_builds_against_an_installed_copy() {
 		rank 1 heard from rank 0
 		rank 2 heard from rank 1
 	EOF
+}
+
+test_handler_examples_build_against_an_installed_copy() {
+	install_copy
+	read -ra flags < <(PKG_CONFIG_PATH=$PWD/prefix/lib/pkgconfig pkg-config --cflags --libs nicam)
+	for example in hash_table work_queue; do
+		nicam_cc -Wall -Wextra -Werror "$SOURCE/examples/$example.nic.c"
+		cc "$SOURCE/examples/$example.c" "$example.nic.o" "${flags[@]}" -o $example
+	done
+	for board in auto thread; do
+		export NICAM_BOARD=$board
+		nicam_run -n 3 --nodes 2 ./hash_table | grep '6000 of 6000 keys right'
+		nicam_run -n 4 --nodes 3 ./work_queue | grep '78498 primes below 1000000'
+	done
+	fails_with 1 'nicam_cc' cc -c -Iprefix/include "$SOURCE/examples/hash_table.nic.c"
 }
 
 test_library_exports_only_the_public_api() {

@@ -190,7 +190,7 @@ static const struct bad_operation {
 	{ .op = BAD_ATOMIC(SIM_DATA(2), NICAM_WIRE_ADD | NICAM_ATOMIC_NARROW, 8) },
 	{ .op = BAD_ATOMIC(SIM_DATA(0), NICAM_WIRE_CAS, 8) },
 	{ .op = { .code = NICAM_OP_MESSAGE, .length = 64 }, .cut_short = true },
-	{ .op = { .code = NICAM_OP_MESSAGE + 1 } },
+	{ .op = { .code = 0xff } },
 };
 
 /* A flag follows the bad operation, in its frame and in the next, and must not be raised. */
