@@ -52,12 +52,17 @@ static int64_t operand(int member, size_t i)
 	return values[(member * 3 + i * (1 + member % 2)) % 11];
 }
 
-#define TYPES(X)                                                                              \
-	X(NICAM_INT8, int8_t)                                                                 \
-	X(NICAM_INT16, int16_t)                                                               \
-	X(NICAM_INT32, int32_t) X(NICAM_INT64, int64_t) X(NICAM_UINT8, uint8_t)               \
-		X(NICAM_UINT16, uint16_t) X(NICAM_UINT32, uint32_t) X(NICAM_UINT64, uint64_t) \
-			X(NICAM_FLOAT, float) X(NICAM_DOUBLE, double)
+#define TYPES(X)                  \
+	X(NICAM_INT8, int8_t)     \
+	X(NICAM_INT16, int16_t)   \
+	X(NICAM_INT32, int32_t)   \
+	X(NICAM_INT64, int64_t)   \
+	X(NICAM_UINT8, uint8_t)   \
+	X(NICAM_UINT16, uint16_t) \
+	X(NICAM_UINT32, uint32_t) \
+	X(NICAM_UINT64, uint64_t) \
+	X(NICAM_FLOAT, float)     \
+	X(NICAM_DOUBLE, double)
 
 static int64_t combine_bits(enum nicam_reduction op, int64_t a, int64_t b)
 {
