@@ -34,7 +34,7 @@ static u64 shift_sticky(u64 value, u64 count)
 {
 	if (count > 63)
 		return !!value;
-	return value >> count | !!(value & ((1ULL << count) - 1));
+	return value >> count | ((value & ((1ULL << count) - 1)) != 0);
 }
 
 static struct number normalise(u64 significand, s64 exponent)
@@ -103,7 +103,8 @@ static u64 multiply_high(u64 a, u64 b)
 	u64 middle = (a >> 32) * (u32)b + (low >> 32);
 	u64 crossed = (u64)(u32)a * (b >> 32) + (u32)middle;
 
-	return ((a >> 32) * (b >> 32) + (middle >> 32) + (crossed >> 32)) | !!(u32)(low | crossed);
+	return ((a >> 32) * (b >> 32) + (middle >> 32) + (crossed >> 32)) |
+	       ((u32)(low | crossed) != 0);
 }
 
 NICAM_VERIFIED u64 nicam_float_multiply(u32 format, u64 a, u64 b)

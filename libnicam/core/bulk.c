@@ -177,10 +177,10 @@ static bool step_is_done(const struct nicam_bulk *bulk)
 	return !bulk->sending.pending;
 }
 
-static void finish(struct nicam_bulk *bulk)
+static void finish(struct nicam_team *team, struct nicam_bulk *bulk)
 {
-	struct nicam_bulks *bulks = &bulk->team->bulks;
-	struct nicam_core *core = bulk->team->core;
+	struct nicam_bulks *bulks = &team->bulks;
+	struct nicam_core *core = team->core;
 
 	STAILQ_REMOVE_HEAD(&bulks->queue, link);
 	nicam_store(&core->teams.bulks, core->teams.bulks - 1);
@@ -202,7 +202,7 @@ static void advance(struct nicam_team *team)
 			return;
 		bulk->leg_count = 0;
 		if (bulk->status || !bulk->plan(bulk)) {
-			finish(bulk);
+			finish(team, bulk);
 			continue;
 		}
 		bulk->step++;

@@ -205,11 +205,11 @@ BOTH_FORMS(broadcast, (int root, void *data, size_t length), (root, data, length
 
 static u64 widen(const struct nicam_element *element, const void *value)
 {
-	u32 spare = 64 - 8 * element->size;
+	u64 sign = element->type == NICAM_COMBINE_SIGNED ? 1ULL << (8 * element->size - 1) % 64 : 0;
 	u64 word = 0;
 
 	memcpy(&word, value, element->size);
-	return element->type == NICAM_COMBINE_SIGNED ? (u64)((s64)(word << spare) >> spare) : word;
+	return (word ^ sign) - sign;
 }
 
 static int allreduce_small(struct call *call, const u8 *from, void *to, size_t count,
