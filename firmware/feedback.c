@@ -138,6 +138,7 @@ static void find_losses(struct nicam_tx *tx, struct nicam_tx_lane *lane, u32 ech
 
 		if (echo - frame->serial >= tolerance) {
 			nicam_tx_set_state(lane, frame, NICAM_TX_LOST);
+			lane->peer->calm = 0;
 			nicam_congestion_cut(&lane->congestion, frame->serial, lane->serial);
 		} else if (now + lane->peer->rtt + REORDER_WAIT < lane->deadline) {
 			nicam_tx_set_timer(tx, lane, now, lane->peer->rtt + REORDER_WAIT);

@@ -187,19 +187,18 @@ static void sort_frame(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *p
 NICAM_VERIFIED int nicam_lane_receive(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *peer,
 				      const struct nicam_frame *frame, u32 length)
 {
-	struct nicam_lane *lane;
+	u32 *claimed;
 
 	if (!rx || !peer || !frame)
 		return NICAM_BUSY;
-	lane = lane_of(rx, peer);
-	if (nicam_cas(&lane->busy, 0, 1))
+	claimed = &rx->claimed[rx->lane & NICAM_FLAG_LANE];
+	if (!*claimed && nicam_cas(&lane_of(rx, peer)->busy, 0, 1))
 		return NICAM_BUSY;
+	*claimed = 1;
 	if (nicam_load(&peer->refused))
 		owe_ack(rx);
 	else
 		sort_frame(ctx, rx, peer, frame, length);
-	/* Also orders the frame's effects before the look at the armed events. */
-	nicam_swap(&lane->busy, 0);
 	return NICAM_TAKEN;
 }
 

@@ -96,15 +96,18 @@ NICAM_VERIFIED int nicam_receive(nicam_ctx *ctx, struct nicam_rx *rx,
 NICAM_VERIFIED int nicam_receive_end(nicam_ctx *ctx, struct nicam_rx *rx)
 {
 	struct nicam_mapped *mapped;
+	struct nicam_peer *peer;
 
 	if (!rx || !rx->frames)
 		return false;
-	for (int lane = 0; lane < NICAM_LANES; lane++) {
-		if (!rx->owed[lane])
-			continue;
+	peer = nicam_board_peer(ctx, rx, rx->peer);
+	for (int lane = 0; peer && lane < NICAM_LANES; lane++) {
+		/* Also orders the frames' effects before the look at the armed events. */
+		if (rx->claimed[lane])
+			nicam_swap(&peer->lanes[lane].busy, 0);
 		rx->lane = lane;
-		nicam_lane_acknowledge(ctx, rx, nicam_board_peer(ctx, rx, rx->peer),
-				       NICAM_FLAG_ECHO, rx->echo[lane]);
+		if (rx->owed[lane])
+			nicam_lane_acknowledge(ctx, rx, peer, NICAM_FLAG_ECHO, rx->echo[lane]);
 	}
 	mapped = nicam_board_mapped(ctx, rx);
 	if (!mapped)

@@ -23,8 +23,10 @@ static inline void nicam_receive_begin(struct nicam_rx *rx)
 {
 	rx->events = 0;
 	rx->frames = 0;
-	rx->owed[NICAM_LANE_REQUEST] = 0;
-	rx->owed[NICAM_LANE_REPLY] = 0;
+	for (int lane = 0; lane < NICAM_LANES; lane++) {
+		rx->claimed[lane] = 0;
+		rx->owed[lane] = 0;
+	}
 }
 
 /* Says what a frame is, from its header alone. NICAM_TAKEN means that it would be. */
@@ -32,7 +34,8 @@ int nicam_receive_screen(nicam_ctx *ctx, struct nicam_rx *rx, const struct nicam
 			 u32 length);
 int nicam_receive(nicam_ctx *ctx, struct nicam_rx *rx, const struct nicam_frame *frame, u32 length);
 
-/* Sends the acknowledgements that are due. Returns nonzero if the rank must be woken. */
+/* Lets go of the lanes, and sends the acknowledgements that are due. Returns nonzero if the rank
+ * must be woken. */
 int nicam_receive_end(nicam_ctx *ctx, struct nicam_rx *rx);
 
 /* Acknowledges both lanes unasked, because a closed port can no longer be probed. */

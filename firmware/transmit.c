@@ -8,6 +8,10 @@
 #define MAX_PATIENCE 100000000ULL
 #define MAX_BACKOFF 12
 
+/* The least patience doubles for each so many idle probes, twice. */
+#define CALM_STEP 4
+#define CALM_MAX (2 * CALM_STEP)
+
 struct batch {
 	struct nicam_tx_frame *frames[NICAM_BATCH_FRAMES];
 	u32 count;
@@ -67,8 +71,9 @@ u64 nicam_tx_patience(const struct nicam_tx_peer *peer, u32 backoff)
 {
 	u64 patience = peer->rtt ? peer->rtt + 4 * peer->rtt_spread : FIRST_PATIENCE;
 
-	if (patience < MIN_PATIENCE)
-		patience = MIN_PATIENCE;
+	/* Most frames ask for no acknowledgement, so on a clean path most probes are wasted. */
+	if (patience < MIN_PATIENCE << peer->calm / CALM_STEP)
+		patience = MIN_PATIENCE << peer->calm / CALM_STEP;
 	patience <<= backoff;
 	return patience < MAX_PATIENCE ? patience : MAX_PATIENCE;
 }
@@ -303,6 +308,8 @@ static void expire(struct nicam_tx *tx, struct nicam_tx_lane *lane, u64 now)
 	if (lane->stalled) {
 		offer_again(tx, lane, now);
 	} else {
+		if (lane->unasked && lane->peer->calm < CALM_MAX)
+			lane->peer->calm++;
 		lane->probe_serial = lane->serial;
 		probe(tx, lane, now, true);
 	}

@@ -78,6 +78,7 @@ struct nicam_tx_peer {
 	u32 index;
 	int error; /* Final. */
 	u64 rtt, rtt_spread;
+	u32 calm; /* Probes since the last loss, for frames that had asked for no answer. */
 	struct nicam_tx_lane lanes[NICAM_LANES];
 };
 

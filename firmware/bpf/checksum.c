@@ -49,7 +49,7 @@ static __always_inline bool checksum_is_good(struct __sk_buff *skb, struct works
 		checksum_is_offloaded(skb, nicam_packet_length(v4) - sizeof(check), check);
 	if (work->offloaded || bpf_csum_level(skb, BPF_CSUM_LEVEL_QUERY) >= 0)
 		return true;
-	return work->length <= NICAM_FRAME_MAX &&
+	return work->length == work->frame_size &&
 	       check == nicam_checksum_udp(&work->rx.source, &work->local, work->length,
-					   nicam_bpf_sum((void *)work->payload, work->length));
+					   nicam_bpf_sum(&work->frame, work->length));
 }

@@ -26,10 +26,14 @@
 #define FRAMES_MAX 128
 #define WORKSPACE_TRIES 4
 
+#define FRAME_HEAD (sizeof(struct nicam_header) + sizeof(struct nicam_op))
+#define DIRECT_BYTES_MIN 512
+
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
 int nicam_bpf_admit(struct __sk_buff *skb, struct workspace *work);
 int nicam_bpf_claim(struct __sk_buff *skb);
+int nicam_bpf_next_frame(struct __sk_buff *skb, struct workspace *work);
 int nicam_bpf_end(struct __sk_buff *skb, struct workspace *work);
 int nicam_ingress(struct __sk_buff *skb);
 
@@ -108,7 +112,7 @@ static __always_inline void learn_link(struct nicam_bpf_link *link, struct __sk_
 	nicam_release(&link->ifindex, skb->ifindex);
 }
 
-/* Copies in the payload and checks it. True if the firmware should serve it here. */
+/* Copies in the first frame and checks it. True if the firmware should serve it here. */
 NICAM_VERIFIED int nicam_bpf_admit(struct __sk_buff *skb, struct workspace *work)
 {
 	bool v4 = skb->protocol == __cpu_to_be16(ETH_P_IP);
@@ -123,12 +127,13 @@ NICAM_VERIFIED int nicam_bpf_admit(struct __sk_buff *skb, struct workspace *work
 	work->frame_size =
 		skb->gso_size && skb->gso_size < work->length ? skb->gso_size : work->length;
 	if (work->length > PAYLOAD_MASK || work->length > work->frame_size * FRAMES_MAX ||
-	    bpf_skb_load_bytes(skb, headers, work->payload,
-			       nicam_mask(work->length - 1, PAYLOAD_MASK) + 1))
+	    work->frame_size > NICAM_FRAME_MAX ||
+	    bpf_skb_load_bytes(skb, headers, &work->frame, nicam_bound(work->frame_size - 1) + 1))
 		return false;
+	work->headers = headers;
 
 	read_endpoints(work, v4);
-	header = (const struct nicam_header *)work->payload;
+	header = &work->frame.header;
 	verdict = nicam_receive_screen(skb, &work->rx, header, work->frame_size);
 	if (verdict == NICAM_STRAY || !checksum_is_good(skb, work, v4))
 		return false;
@@ -186,20 +191,68 @@ NICAM_VERIFIED int nicam_bpf_end(struct __sk_buff *skb, struct workspace *work)
 	return work->pending ? bpf_redirect(work->pending, 0) : TC_ACT_SHOT;
 }
 
+/* A frame that is one put, and is sure to be applied at once, needs no copy of its data. */
+static __always_inline bool goes_direct(struct workspace *work, u32 length)
+{
+	const struct nicam_header *header = &work->frame.header;
+	const struct nicam_op *op = (const struct nicam_op *)(header + 1);
+	struct nicam_bpf_peer *entry = peer_entry(&work->rx, work->rx.peer);
+
+	return header->type == NICAM_FRAME_DATA && !(header->flags & NICAM_FLAG_LANE) &&
+	       op->code == NICAM_OP_PUT && op->length == length - FRAME_HEAD &&
+	       op->address % NICAM_BPF_GRANULE < NICAM_BPF_DIRECT_LIMIT &&
+	       work->rx.claimed[NICAM_LANE_REQUEST] && entry &&
+	       header->seq == entry->peer.lanes[NICAM_LANE_REQUEST].next;
+}
+
+/* Brings the next frame into work->frame. Returns its length, or 0. */
+NICAM_VERIFIED int nicam_bpf_next_frame(struct __sk_buff *skb, struct workspace *work)
+{
+	u32 offset, length;
+
+	if (!work || work->offset >= work->length)
+		return 0;
+	offset = work->offset;
+	length =
+		work->length - offset < work->frame_size ? work->length - offset : work->frame_size;
+	work->offset += work->frame_size;
+	work->direct = 0;
+	if (!offset)
+		return length;
+	if (work->saved) {
+		/* A dynamic pointer can be made only from a map's own value. */
+		struct workspace *same = workspace_of(&work->rx);
+
+		if (same)
+			nicam_board_copy_out(same->payload, sizeof(same->payload),
+					     offset - work->saved, &work->frame,
+					     nicam_bound(length));
+		return length;
+	}
+
+	offset += work->headers;
+	if (length > DIRECT_BYTES_MIN &&
+	    !bpf_skb_load_bytes(skb, offset, &work->frame, FRAME_HEAD) && goes_direct(work, length))
+		work->direct = offset + FRAME_HEAD;
+	else if (bpf_skb_load_bytes(skb, offset, &work->frame, nicam_bound(length - 1) + 1))
+		return 0;
+	return length;
+}
+
 /* A frame whose lane is busy is lost. Passed up, it could leave the lane with a rank that is
  * stopped. */
 static __always_inline int serve(struct __sk_buff *skb, struct workspace *work)
 {
 	work->pending = 0;
 	work->offset = 0;
+	work->saved = 0;
 	nicam_receive_begin(&work->rx);
-	for (u32 i = 0; i < FRAMES_MAX && work->offset < work->length; i++) {
-		u32 offset = nicam_mask(work->offset, PAYLOAD_MASK & ~7);
-		u32 length = work->length - offset;
+	for (u32 i = 0; i < FRAMES_MAX; i++) {
+		u32 length = nicam_bpf_next_frame(skb, work);
 
-		work->offset += work->frame_size;
-		nicam_receive(skb, &work->rx, (void *)&work->payload[offset],
-			      length < work->frame_size ? length : work->frame_size);
+		if (!length)
+			break;
+		nicam_receive(skb, &work->rx, &work->frame, length);
 	}
 	return nicam_bpf_end(skb, work);
 }
