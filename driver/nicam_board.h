@@ -41,6 +41,7 @@ struct nicam_port;
 #define nicam_fetch_xor(p, value) nicam_fetch(xor, p, value)
 
 #define nicam_bound(n) (n)
+#define nicam_mask(n, mask) ((n) & (mask))
 #define NICAM_BOARD_SLACK 0
 #define NICAM_VERIFIED
 #define NICAM_BOARD

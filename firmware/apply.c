@@ -7,6 +7,9 @@
 
 #define OPS_MAX (NICAM_FRAME_MAX / sizeof(struct nicam_op))
 
+#define WORD_WINDOW 65536
+#define WORDS_PER_STEP 32
+
 static void *aligned_object(nicam_ctx *ctx, struct nicam_rx *rx, u64 address, u32 size)
 {
 	return address & (size - 1) ? NULL : nicam_board_object(ctx, rx, address, size);
@@ -67,25 +70,60 @@ static int apply_get(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *pee
 								  NICAM_APPLY_REFUSED;
 }
 
-/* A get's blocks end where the reply does, but for its padding. */
-NICAM_VERIFIED int nicam_apply_block(nicam_ctx *ctx, struct nicam_rx *rx,
-				     const struct nicam_frame *frame)
+/* Finding a segment costs more than moving a word, so words that share a window share the search.
+ */
+static bool move_words(nicam_ctx *ctx, struct nicam_rx *rx, const struct nicam_op *op, u64 address,
+		       u64 *words)
+{
+	u64 stride = *(const u64 *)(op + 1), offset = address % WORD_WINDOW;
+	bool put = op->code == NICAM_OP_PUT_STRIDED;
+	u32 left = op->blocks - rx->block, moved = 0;
+	u8 *window;
+
+	if (op->block != sizeof(u64) || (address | stride) % sizeof(u64))
+		return false;
+	window = nicam_board_object(ctx, rx, address - offset, WORD_WINDOW);
+	if (!window)
+		return false;
+	for (; moved < WORDS_PER_STEP && moved < left && offset < WORD_WINDOW; offset += stride) {
+		u64 *word = (u64 *)(window + nicam_mask(offset, WORD_WINDOW - sizeof(u64)));
+
+		if (put)
+			nicam_store(word, words[moved++]);
+		else
+			words[moved++] = nicam_load(word);
+	}
+	rx->block += moved;
+	rx->events |= put ? NICAM_EVENT_MEMORY : 0;
+	return true;
+}
+
+/* Moves the block rx->block, and maybe more. A get's blocks end where the reply does, but for
+ * padding. */
+NICAM_VERIFIED int nicam_apply_blocks(nicam_ctx *ctx, struct nicam_rx *rx,
+				      const struct nicam_frame *frame)
 {
 	const struct nicam_op *op;
 	u32 offset;
 	u64 address;
+	void *bytes;
 
 	if (!rx || !frame)
 		return false;
 	op = nicam_current_op(rx, frame);
 	address = op->address + rx->block * *(const u64 *)(op + 1);
 	offset = rx->block * op->block;
-	if (op->code == NICAM_OP_PUT_STRIDED) {
-		offset += rx->cursor + sizeof(*op) + sizeof(u64);
-		return store(ctx, rx, address, &frame->bytes[nicam_bound(offset)], op->block);
-	}
-	offset += rx->out_length - nicam_pad(op->blocks * op->block);
-	return load(ctx, rx, address, &rx->out.bytes[nicam_bound(offset)], op->block);
+	if (op->code == NICAM_OP_PUT_STRIDED)
+		bytes = (void *)&frame->bytes[nicam_bound(offset + rx->cursor + sizeof(*op) +
+							  sizeof(u64))];
+	else
+		bytes = &rx->out.bytes[nicam_bound(offset + rx->out_length -
+						   nicam_pad(op->blocks * op->block))];
+	if (move_words(ctx, rx, op, address, bytes))
+		return true;
+	rx->block++;
+	return op->code == NICAM_OP_PUT_STRIDED ? store(ctx, rx, address, bytes, op->block) :
+						  load(ctx, rx, address, bytes, op->block);
 }
 
 /* The last byte is tried first, so that a refusal touches nothing. */
@@ -115,11 +153,9 @@ NICAM_VERIFIED int nicam_apply_strided(nicam_ctx *ctx, struct nicam_rx *rx, stru
 	    (!put && !reply_room(rx, peer, bytes)))
 		return NICAM_APPLY_REFUSED;
 
-	for (u32 i = 0; i < NICAM_STRIDED_BLOCKS; i++) {
-		rx->block = i;
-		if (i >= nicam_load(&op->blocks))
-			break;
-		if (!nicam_apply_block(ctx, rx, frame))
+	rx->block = 0;
+	for (u32 i = 0; i < NICAM_STRIDED_BLOCKS && rx->block < nicam_load(&op->blocks); i++) {
+		if (!nicam_apply_blocks(ctx, rx, frame))
 			return NICAM_APPLY_REFUSED;
 	}
 	return NICAM_APPLY_MORE;

@@ -22,7 +22,7 @@ int nicam_apply(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *peer,
 /* Its steps, which the verifier takes one at a time. */
 int nicam_apply_strided(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *peer,
 			const struct nicam_frame *frame);
-int nicam_apply_block(nicam_ctx *ctx, struct nicam_rx *rx, const struct nicam_frame *frame);
+int nicam_apply_blocks(nicam_ctx *ctx, struct nicam_rx *rx, const struct nicam_frame *frame);
 int nicam_apply_next(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *peer,
 		     const struct nicam_frame *frame);
 

@@ -12,6 +12,7 @@
  *                                  fully ordered; they return the old value
  *   nicam_bound(n)                 n, which is at most a frame's size, in a
  *                                  form that tells the verifier so
+ *   nicam_mask(n, mask)            n & mask, likewise
  *   NICAM_BOARD_SLACK              bytes that the verifier wants after a frame
  *   NICAM_VERIFIED                 marks a function that is verified alone; it
  *                                  must test its pointers for NULL

@@ -85,14 +85,17 @@ static bool hand_to_library(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_pe
 {
 	struct nicam_mapped *mapped = nicam_board_mapped(ctx, rx);
 	struct nicam_op whole = *op;
+	u32 ring;
 
+	if (!mapped)
+		return false;
+	ring = nicam_inbox_route(&mapped->inbox, op->detail);
 	whole.offset = 0;
 	whole.total = op->length;
-	if (!mapped || !nicam_ring_push(&mapped->inbox.rings[NICAM_RING_BACKGROUND],
-					&peer->ring_end[NICAM_RING_BACKGROUND], rx->peer, &whole,
-					op + 1, peer->nic_owed == NICAM_OWED_PASS_UP))
+	if (!nicam_ring_push(&mapped->inbox.rings[ring], &peer->ring_end[ring], rx->peer, &whole,
+			     op + 1, peer->nic_owed == NICAM_OWED_PASS_UP))
 		return false;
-	rx->events |= NICAM_EVENT_MESSAGE(NICAM_RING_BACKGROUND);
+	rx->events |= NICAM_EVENT_MESSAGE(ring);
 	peer->nic_owed = 0;
 	if (op->tickets)
 		*result(peer, op, 0) = NICAM_RESULT_LATER;

@@ -6,6 +6,9 @@
 /* The round is the user's, and at most one update for each input can beat ours. */
 #define CLAIM_TRIES (2 * NICAM_INPUTS + 1)
 
+/* Questions beget questions. Without a floor, two schedules could keep each other busy for ever. */
+#define INTERVAL_MIN_US 400
+
 static struct nicam_signal *outgoing(struct nicam_rx *rx)
 {
 	return (struct nicam_signal *)&rx->out.bytes[sizeof(struct nicam_header)];
@@ -217,7 +220,8 @@ NICAM_VERIFIED int nicam_trigger_receive(nicam_ctx *ctx, struct nicam_rx *rx,
 	rx->signal.epoch = signal->epoch;
 	rx->signal.input = input;
 	rx->signal.failed = 0;
-	rx->signal.interval_us = signal->interval_us;
+	rx->signal.interval_us =
+		signal->interval_us > INTERVAL_MIN_US ? signal->interval_us : INTERVAL_MIN_US;
 	nicam_store(&schedule->heard[input], nicam_load(&schedule->heard[input]) + 1);
 
 	if (signal->kind == NICAM_SIGNAL_VALUE) {

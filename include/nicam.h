@@ -337,7 +337,7 @@ struct nicam_nic_handler {
 struct nicam_nic_options {
 	nicam_handler host; /* Gets what is passed up, as a background handler. */
 	void *context;
-	struct nicam_addr counter; /* The word of this rank's that the handler may raise. */
+	struct nicam_addr counter; /* The word that the handler may raise, until it is freed. */
 };
 
 /*

@@ -29,6 +29,7 @@ typedef struct nicam_port nicam_ctx;
 #define nicam_fetch_or(p, value) __sync_fetch_and_or(p, value)
 #define nicam_fetch_xor(p, value) __sync_fetch_and_xor(p, value)
 
+#define nicam_mask(n, mask) ((n) & (mask))
 #define nicam_bound(n) (n)
 #define NICAM_BOARD_SLACK 0
 #define NICAM_VERIFIED

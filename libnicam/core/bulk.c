@@ -113,16 +113,21 @@ static bool lengths_agree(const struct nicam_leg *leg, const struct nicam_record
 	       record->length <= leg->length - leg->done;
 }
 
-static void apply_record(struct nicam_bulk *bulk, struct nicam_leg *leg,
-			 const struct nicam_record *record)
+static void disagree(struct nicam_bulk *bulk, const struct nicam_record *record)
 {
 	struct nicam_port *port = &bulk->team->core->port;
 
+	bulk->status = nicam_report(port, -EINVAL,
+				    "rank %u gave a collective other lengths than this rank",
+				    record->peer);
+	nicam_port_fail(port, bulk->status);
+}
+
+static void apply_record(struct nicam_bulk *bulk, struct nicam_leg *leg,
+			 const struct nicam_record *record)
+{
 	if (!lengths_agree(leg, record)) {
-		bulk->status = nicam_report(
-			port, -EINVAL, "rank %u gave a collective other lengths than this rank",
-			record->peer);
-		nicam_port_fail(port, bulk->status);
+		disagree(bulk, record);
 	} else if (record->handler == NICAM_BULK_READY) {
 		send_data(bulk, leg);
 	} else if (record->handler == NICAM_BULK_DATA) {
@@ -181,7 +186,15 @@ static void finish(struct nicam_team *team, struct nicam_bulk *bulk)
 {
 	struct nicam_bulks *bulks = &team->bulks;
 	struct nicam_core *core = team->core;
+	struct nicam_early *early;
 
+	TAILQ_FOREACH(early, &bulks->early, link) {
+		const struct nicam_record *record = (const void *)early->record;
+
+		if (!bulk->status &&
+		    !(((record->token >> PLACE_BITS) - bulk->serial) % (1U << SERIAL_BITS)))
+			disagree(bulk, record);
+	}
 	STAILQ_REMOVE_HEAD(&bulks->queue, link);
 	nicam_store(&core->teams.bulks, core->teams.bulks - 1);
 	nicam_request_release(bulk->request, bulk->status);
@@ -226,13 +239,29 @@ void nicam_bulk_start(struct nicam_bulk *bulk, bool background)
 	(background ? nicam_leave : nicam_step_aside)(core);
 }
 
+static void ping(struct nicam_port *port, u32 rank, u8 kind)
+{
+	nicam_outbox_ping(port, rank,
+			  (struct nicam_transfer){ .code = NICAM_OP_MESSAGE, .detail = kind });
+}
+
+static void take_ping(struct nicam_port *port, const struct nicam_record *record)
+{
+	if (record->handler == NICAM_BULK_ASK && port->failure)
+		ping(port, record->peer, NICAM_BULK_FAILED);
+	else if (record->handler == NICAM_BULK_FAILED && !port->failure)
+		nicam_port_abandon(port, record->peer);
+}
+
 void nicam_bulks_take(struct nicam_core *core, const struct nicam_record *record)
 {
 	struct nicam_team *team = core->teams.by_place[record->token % (1U << PLACE_BITS)];
 	size_t size = sizeof(*record) + record->length;
 	struct nicam_early *early;
 
-	if (!team)
+	if (record->handler < NICAM_BULK_DATA)
+		take_ping(&core->port, record);
+	if (!team || record->handler < NICAM_BULK_DATA)
 		return;
 	if (team->bulks.count && match_record(STAILQ_FIRST(&team->bulks.queue), record)) {
 		advance(team);
@@ -258,8 +287,8 @@ static void keep_alive(struct nicam_team *team, u64 now)
 	team->bulks.keepalive_at = now + NICAM_KEEPALIVE;
 	for (u32 i = 0; due && i < bulk->leg_count; i++) {
 		if (bulk->legs[i].done < bulk->legs[i].length)
-			nicam_outbox_ping(&team->core->port,
-					  team->members[bulk->legs[i].member].rank);
+			ping(&team->core->port, team->members[bulk->legs[i].member].rank,
+			     NICAM_BULK_ASK);
 	}
 }
 

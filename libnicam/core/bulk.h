@@ -14,9 +14,11 @@ struct nicam_core;
 
 /* On the reply lane, a record's handler is one of these, or the errno of a call's reply. */
 enum nicam_bulk_kind {
-	NICAM_BULK_DATA = 253,
+	NICAM_BULK_ASK = 251, /* From a member that has waited long. Only a failed one answers. */
+	NICAM_BULK_FAILED,
+	NICAM_BULK_DATA,
 	NICAM_BULK_OFFER,
-	NICAM_BULK_READY
+	NICAM_BULK_READY,
 };
 
 #define NICAM_LEGS 32

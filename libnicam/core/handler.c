@@ -181,13 +181,34 @@ static bool give_up_on_handler(struct nicam_core *core, const struct nicam_recor
 	return true;
 }
 
+/*
+ * If the library runs a NIC handler for other nodes too, their messages count as
+ * applied while still in the ring. A neighbour's, sent after a barrier, must not pass them.
+ */
+static bool would_overtake(struct nicam_port *port, struct nicam_reader *reader,
+			   const struct nicam_record *record)
+{
+	struct nicam_ring *ring = &port->mapped->inbox.rings[NICAM_RING_BACKGROUND];
+
+	if (likely(!port->nics[record->handler].handler) ||
+	    port->mapped->nic[record->handler].runs_here ||
+	    port->entries[record->peer].neighbour == NICAM_REMOTE)
+		return false;
+	reader->overdue = reader->overdue ?: nicam_load(&ring->tail);
+	if (ring->head < reader->overdue)
+		return true;
+	reader->overdue = 0;
+	return false;
+}
+
 /* False if the record must stay where it is. */
 static bool take_request(struct nicam_core *core, struct nicam_reader *reader,
 			 const struct nicam_record *record)
 {
 	if (unlikely(!nicam_acquire(&core->mail.bindings[record->handler].handler)))
 		return give_up_on_handler(core, record);
-	if (record->token && nicam_load(&core->port.outbox.copied_bytes) > COPIED_BYTES_MAX)
+	if ((record->token && nicam_load(&core->port.outbox.copied_bytes) > COPIED_BYTES_MAX) ||
+	    would_overtake(&core->port, reader, record))
 		return false;
 	if (record->length == record->total)
 		deliver(core, record, record + 1, 0);
@@ -199,7 +220,7 @@ static bool take_request(struct nicam_core *core, struct nicam_reader *reader,
 static void take_reply(struct nicam_core *core, const struct nicam_record *record)
 {
 	nicam_lock(&core->port);
-	if (record->handler >= NICAM_BULK_DATA)
+	if (record->handler >= NICAM_BULK_ASK)
 		nicam_bulks_take(core, record);
 	else
 		nicam_calls_answer(core, record);

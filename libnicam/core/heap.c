@@ -185,8 +185,13 @@ static int release(struct nicam_port *port, struct nicam_mem *mem)
 	struct nicam_heap *heap = &nicam_core_of(port)->heap;
 	struct nicam_block *block = find_used(heap, mem);
 	u32 id = segment_of(mem->address);
-	int error = nicam_quiet(port);
+	int error;
 
+	/* First, so that no trigger can fire after the quiet. */
+	nicam_lock(port);
+	nicam_whens_cancel(nicam_core_of(port), mem->base, block ? mem->size : 0);
+	nicam_leave(nicam_core_of(port));
+	error = nicam_quiet(port);
 	if (!block)
 		error = nicam_report(port, -EINVAL,
 				     "that memory is not allocated; was it freed before?");
@@ -194,11 +199,9 @@ static int release(struct nicam_port *port, struct nicam_mem *mem)
 	if (error || !block)
 		return error;
 
-	/* Handlers and triggers that are still to come may use the memory. */
+	/* Handlers that are still to come may use the memory. */
 	nicam_mail_drain(nicam_core_of(port));
-	nicam_lock(port);
-	nicam_whens_cancel(nicam_core_of(port), mem->base, mem->size);
-	nicam_leave(nicam_core_of(port));
+	nicam_nic_forget_counters(port, mem->address, mem->size);
 
 	block->used = 0;
 	if (TAILQ_NEXT(block, link))

@@ -57,9 +57,14 @@ static int start_send(struct nicam_port *port, int rank, int handler, const void
 		      size_t length, struct nicam_request *request)
 {
 	struct nicam_transfer transfer = message_transfer(handler, data, length, request);
+	int error = check_message(port, rank, handler, &transfer) ?:
+			    nicam_issue(port, rank, &transfer, 1, false);
 
-	return check_message(port, rank, handler, &transfer) ?:
-		       nicam_issue(port, rank, &transfer, 1, false);
+	if (!error && port->nics[handler].handler && transfer.code == NICAM_OP_MESSAGE) {
+		nicam_store(&port->node.neighbours[port->entries[rank].neighbour].owes_runs, true);
+		nicam_release(&port->node.owed_runs, true);
+	}
+	return error;
 }
 
 int nicam_send(struct nicam_port *port, int rank, int handler, const void *data, size_t length)
@@ -230,8 +235,9 @@ void nicam_calls_watch(struct nicam_core *core, u64 now)
 	for (struct nicam_call *call = mail->calls; call < &mail->calls[mail->calls_used]; call++) {
 		if (call->token && port->entries[call->peer].conn->error)
 			end_call(core, call, port->entries[call->peer].conn->error);
-		else if (call->token)
-			nicam_outbox_ping(port, call->peer);
+		else if (call->token && port->entries[call->peer].neighbour == NICAM_REMOTE)
+			nicam_outbox_ping(port, call->peer,
+					  (struct nicam_transfer){ .code = NICAM_OP_END });
 	}
 }
 

@@ -78,7 +78,7 @@ static u64 needed_span(struct nicam_core *core)
 		return nicam_load(&core->progress.short_span);
 	if (nicam_load(&outbox->settled) != nicam_load(&outbox->issued) ||
 	    nicam_load(&core->mail.call_count) || nicam_load(&core->whens.count) ||
-	    nicam_load(&port->contact_deadline) != NICAM_NEVER ||
+	    nicam_load(&port->failure) || nicam_load(&port->contact_deadline) != NICAM_NEVER ||
 	    (nicam_load(&core->teams.rounds) && port->networked))
 		return core->progress.tick;
 	return NICAM_NEVER;
@@ -141,7 +141,7 @@ static u32 wanted_events(struct nicam_core *core)
 
 	if (core->mail.has_background)
 		events |= NICAM_EVENT_MESSAGE(NICAM_RING_BACKGROUND);
-	if (core->mail.call_count || core->teams.bulks)
+	if (core->mail.call_count || core->teams.bulks || core->port.failure)
 		events |= NICAM_EVENT_MESSAGE(NICAM_RING_REPLY);
 	if (core->whens.count)
 		events |= NICAM_EVENT_MEMORY | NICAM_EVENT_ROUND;
@@ -205,8 +205,12 @@ static u32 plan_next_pass(struct nicam_core *core, bool attended, bool timed_out
 		set_alarm(progress, unattended_span(core, nicam_now()));
 		return events;
 	}
-	span = nicam_min(needed_span(core),
-			 events || !progress->watching ? progress->tick : NICAM_NEVER);
+	/* A waiter sets the timer as it departs, if it finds none. Pairs with its count's
+	 * decrement. */
+	nicam_fence_all();
+	span = nicam_load(&progress->waiters) ? NICAM_NEVER : needed_span(core);
+	if (events & ~NICAM_EVENT_SENT || !progress->watching)
+		span = nicam_min(span, progress->tick);
 	if (span < progress->alarm_span)
 		set_alarm(progress, span);
 	return 0;

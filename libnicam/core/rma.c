@@ -215,7 +215,7 @@ int nicam_put_when(struct nicam_port *port, const struct nicam_when *when, int r
 	return nicam_issue_result(port, request,
 				  start_put_notify(port, rank, to,
 						   put_transfer(to, from, length, request), notice,
-						   when));
+						   when ?: &(struct nicam_when){}));
 }
 
 int nicam_atomic64_when(struct nicam_port *port, const struct nicam_when *when, int rank,

@@ -140,11 +140,7 @@ static bool has_failed(struct nicam_team *team)
 	if (!failed)
 		nicam_store(&team->schedule->failed, 1 + port->rank);
 	else if (!port->failure)
-		nicam_port_fail(
-			port,
-			nicam_report(port, -ECONNABORTED,
-				     "a collective cannot complete: rank %u is lost, or has failed",
-				     failed - 1));
+		nicam_port_abandon(port, failed - 1);
 	team->rounds.error = port->failure;
 	return true;
 }

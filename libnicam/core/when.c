@@ -58,7 +58,7 @@ int nicam_when_add(struct nicam_core *core, const struct nicam_when *when, int r
 	struct nicam_watch *watch = NULL;
 	struct triggered *added;
 
-	if (!when->counter == !when->team || (uintptr_t)when->counter % sizeof(u64) ||
+	if (!when || !when->counter == !when->team || (uintptr_t)when->counter % sizeof(u64) ||
 	    (when->team && when->team->core != core))
 		return nicam_report(
 			port, -EINVAL,
@@ -91,6 +91,8 @@ static void release(struct nicam_core *core, struct nicam_watch *watch, int erro
 	struct nicam_port *port = &core->port;
 	struct triggered *due = TAILQ_FIRST(&watch->waiting), *next;
 
+	if (due && due->threshold > value)
+		return;
 	for (; due && due->threshold <= value; due = next) {
 		next = TAILQ_NEXT(due, link);
 		TAILQ_REMOVE(&watch->waiting, due, link);
@@ -98,12 +100,13 @@ static void release(struct nicam_core *core, struct nicam_watch *watch, int erro
 			due->transfers->request,
 			error ?:
 				nicam_outbox_submit(port, due->rank, NICAM_LANE_REQUEST,
-						    due->transfers, due->count,
-						    !next || next->threshold > value));
+						    due->transfers, due->count, false));
 		port->events |= NICAM_EVENT_SENT;
 		nicam_store(&port->activity, port->activity + 1);
 		free(due);
 	}
+	if (!error)
+		nicam_outbox_flush(port);
 	if (due)
 		return;
 	LIST_REMOVE(watch, link);

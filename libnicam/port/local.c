@@ -60,6 +60,16 @@ static int deliver(struct nicam_port *port, u32 neighbour, u32 lane,
 	return 0;
 }
 
+static int follow_handlers(struct nicam_port *port, u32 neighbour, struct nicam_transfer *transfer)
+{
+	struct nicam_ring *ring =
+		&port->node.stations[neighbour].inbox.rings[NICAM_RING_BACKGROUND];
+
+	if (!transfer->address)
+		transfer->address = nicam_load(&ring->tail);
+	return nicam_acquire(&ring->head) >= transfer->address ? 0 : -EAGAIN;
+}
+
 static size_t reach(const struct nicam_transfer *transfer)
 {
 	if (transfer->code == NICAM_OP_ATOMIC)
@@ -76,6 +86,8 @@ int nicam_local_run(struct nicam_port *port, u32 neighbour, u32 lane,
 
 	if (transfer->code == NICAM_OP_MESSAGE)
 		return deliver(port, neighbour, lane, transfer);
+	if (unlikely(transfer->code == NICAM_OP_END))
+		return follow_handlers(port, neighbour, transfer);
 	place = nicam_segment_find(port->segments, neighbour, transfer->address, reach(transfer));
 	if (unlikely(!place))
 		return nicam_report(port, -EFAULT,

@@ -8,7 +8,10 @@
 /* The largest fragment of a message. Longer messages must be sent under the port's lock. */
 #define NICAM_LOCAL_FRAGMENT 8192
 
-/* Returns 0, -EAGAIN if a ring is full, or -EFAULT. */
+/*
+ * Returns 0, -EAGAIN if a ring is full, or -EFAULT. An END is done when the
+ * neighbour has run the background handlers of all that was there before it.
+ */
 int nicam_local_run(struct nicam_port *port, u32 neighbour, u32 lane,
 		    struct nicam_transfer *transfer);
 

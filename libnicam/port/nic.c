@@ -39,6 +39,14 @@ void nicam_nic_install(struct nicam_port *port, u32 index, const struct nicam_ni
 	nicam_unlock(port);
 }
 
+void nicam_nic_forget_counters(struct nicam_port *port, u64 address, size_t size)
+{
+	for (u32 index = 0; index < NICAM_HANDLER_SLOTS; index++) {
+		if (port->nics[index].handler && port->mapped->nic[index].counter - address < size)
+			nicam_store(&port->mapped->nic[index].counter, NICAM_NOWHERE);
+	}
+}
+
 static void run_natively(const struct nicam_nic *nic, struct nicam_nic_message *message)
 {
 	message->outcome = 1 + !!nic->handler->run(message, nic->state);

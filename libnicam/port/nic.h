@@ -22,6 +22,9 @@ void nicam_nic_unload(struct nicam_nic *nic);
 void nicam_nic_install(struct nicam_port *port, u32 index, const struct nicam_nic *nic,
 		       u64 counter);
 
+/* Handlers whose counters lie in this memory, which is about to go, raise them no more. */
+void nicam_nic_forget_counters(struct nicam_port *port, u64 address, size_t size);
+
 /* Runs it natively on a message that came through a ring. Needs no lock. */
 void nicam_nic_run(struct nicam_port *port, u32 index, struct nicam_nic_message *message);
 

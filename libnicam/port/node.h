@@ -24,6 +24,7 @@ struct nicam_neighbour {
 	u64 tag; /* Names its two sockets. Unlike its key, anybody on the node can see it. */
 	const struct nicam_board *board; /* As chosen, before it was opened. */
 	u64 ring_end[NICAM_RINGS]; /* Only a hint, so threads may race on it. */
+	bool owes_runs; /* It has been sent one-way NIC messages since the last quiet. */
 };
 
 struct nicam_node {
@@ -33,6 +34,7 @@ struct nicam_node {
 
 	u32 count;
 	u32 index;
+	bool owed_runs; /* Some neighbour owes runs. */
 	struct nicam_neighbour *neighbours;
 	struct nicam_station *stations;
 	struct nicam_station *own;

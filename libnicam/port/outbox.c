@@ -28,12 +28,28 @@ void nicam_outbox_flush(struct nicam_port *port)
 		nicam_outbox_ring(port, nicam_now());
 }
 
+/* From another node, a message to a NIC handler is complete when it has run. So is a neighbour's.
+ */
+static void follow_nic_handlers(struct nicam_port *port)
+{
+	for (u32 i = 0; i < port->node.count; i++) {
+		struct nicam_transfer end = { .code = NICAM_OP_END };
+
+		if (nicam_swap(&port->node.neighbours[i].owes_runs, false))
+			nicam_outbox_submit(port, port->node.neighbours[i].rank, NICAM_LANE_REQUEST,
+					    &end, 1, true);
+	}
+}
+
 u64 nicam_outbox_hurry(struct nicam_port *port)
 {
 	struct nicam_outbox *outbox = &port->outbox;
-	struct nicam_pending *pending = TAILQ_LAST(&outbox->pending, nicam_pending_list);
+	struct nicam_pending *pending;
 	u64 before = outbox->hurried;
 
+	if (unlikely(nicam_load(&port->node.owed_runs)) && nicam_swap(&port->node.owed_runs, false))
+		follow_nic_handlers(port);
+	pending = TAILQ_LAST(&outbox->pending, nicam_pending_list);
 	outbox->hurried = outbox->issued;
 	outbox->quiets++;
 	while (pending && pending->order > before) {
@@ -207,12 +223,11 @@ int nicam_outbox_submit(struct nicam_port *port, u32 peer, u32 lane,
 	return status;
 }
 
-void nicam_outbox_ping(struct nicam_port *port, u32 peer)
+void nicam_outbox_ping(struct nicam_port *port, u32 peer, struct nicam_transfer ping)
 {
-	struct nicam_transfer nothing = { .code = NICAM_OP_END };
-	struct nicam_entry *entry = &port->entries[peer];
+	struct nicam_conn *conn = port->entries[peer].conn;
+	struct nicam_queue *queue = conn ? &conn->queues[NICAM_LANE_REPLY] : NULL;
 
-	if (entry->neighbour == NICAM_REMOTE && !entry->backlog &&
-	    !(entry->conn && entry->conn->queues[NICAM_LANE_REPLY].slots))
-		nicam_outbox_submit(port, peer, NICAM_LANE_REPLY, &nothing, 1, true);
+	if (!queue || (!queue->slots && STAILQ_EMPTY(&queue->backlog)))
+		nicam_outbox_submit(port, peer, NICAM_LANE_REPLY, &ping, 1, true);
 }

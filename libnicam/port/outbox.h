@@ -74,7 +74,8 @@ int nicam_outbox_submit(struct nicam_port *port, u32 peer, u32 lane,
 
 /* A peer that has acknowledged everything and then died is missed only if it is spoken to. */
 #define NICAM_KEEPALIVE (500 * NICAM_MILLISECOND)
-void nicam_outbox_ping(struct nicam_port *port, u32 peer);
+/* Sends the transfer on the reply lane, unless that is busy already. */
+void nicam_outbox_ping(struct nicam_port *port, u32 peer, struct nicam_transfer ping);
 
 /* Sends whatever a burst has held back. */
 void nicam_outbox_flush(struct nicam_port *port);

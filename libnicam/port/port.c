@@ -76,6 +76,12 @@ void nicam_port_fail(struct nicam_port *port, int error)
 	port->events |= NICAM_EVENTS_ALL;
 }
 
+void nicam_port_abandon(struct nicam_port *port, u32 culprit)
+{
+	nicam_say(port, "a collective cannot complete: rank %u is lost, or has failed", culprit);
+	nicam_port_fail(port, -ECONNABORTED);
+}
+
 u64 nicam_port_deadline(struct nicam_port *port)
 {
 	return nicam_min(nicam_load(&port->tx.deadline), nicam_load(&port->contact_deadline));

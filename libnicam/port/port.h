@@ -85,6 +85,9 @@ u64 nicam_port_deadline(struct nicam_port *port);
 /* Under the lock. Waits that depend on nobody in particular return the error from now on. */
 void nicam_port_fail(struct nicam_port *port, int error);
 
+/* The same, on word from another member of a team. */
+void nicam_port_abandon(struct nicam_port *port, u32 culprit);
+
 /* What a job has lost may be missed by anything that it does afterwards. */
 static inline int nicam_job_failure(const struct nicam_port *port)
 {

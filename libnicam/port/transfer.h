@@ -17,7 +17,7 @@ struct nicam_pending {
 };
 
 struct nicam_transfer {
-	u8 code; /* NICAM_OP_*. END only tests that the peer is alive. */
+	u8 code; /* NICAM_OP_*. END moves nothing, but see nicam_local_run(). */
 	u8 detail; /* As in struct nicam_op. */
 	bool borrowed; /* The source does not outlive the call, so a backlog must copy it. */
 	u8 ring; /* For a neighbour: where the first fragment went. */

@@ -73,7 +73,8 @@ without_the_right_to_load_bpf() {
 	NICAM_TEST_NO_BPF=1 job 3 setpriv --bounding-set -bpf,-perfmon,-sys_admin "$SUITE" \
 		a_nic_handler_runs_once_for_each_message_and_alone \
 		nic_messages_and_replies_of_any_size_are_exact \
-		a_nic_handler_passes_messages_up_and_still_runs_once
+		a_nic_handler_passes_messages_up_and_still_runs_once \
+		after_a_barrier_everybody_finds_one_way_messages_handled
 }
 
 same_bits() {

@@ -3,6 +3,7 @@
 #include <fenv.h>
 #include <math.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "suite.h"
 
@@ -293,6 +294,9 @@ CASE(a_team_too_many_and_bad_collectives_are_refused, ALONE)
 
 CASE(members_that_disagree_on_a_length_get_an_error, ALONE)
 {
-	EQUAL(nicam_broadcast(world, 0, suite_buffer(BYTES), rank ? 100 : BYTES), -EINVAL);
+	EQUAL(nicam_broadcast(world, 0, suite_buffer(BYTES), rank ? 100 : BYTES),
+	      rank ? -EINVAL : -ECONNABORTED);
+	if (rank)
+		pause();
 	exit(42);
 }

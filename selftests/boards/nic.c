@@ -165,3 +165,49 @@ CASE(the_verifier_rejects_a_reckless_handler, ALONE)
 	EQUAL(nicam_nic_handler_set(port, index, &reckless, NULL, NULL), -ENOEXEC);
 	OK(nicam_nic_handler_set(port, index, &ledger, NULL, NULL));
 }
+
+/* Rank 0 owns the ledger, and computes through the barrier. The askers include its neighbours. */
+CASE(after_a_barrier_everybody_finds_one_way_messages_handled)
+{
+	enum {
+		ROUNDS = 30,
+		COUNT = 40
+	};
+	int index = set_nic(&ledger, NULL, NULL);
+	struct ledger_request request = {};
+
+	for (uint64_t round = 1; round <= ROUNDS; round++) {
+		struct nicam_request barrier;
+		uint64_t total;
+
+		for (int i = 0; i < COUNT; i++)
+			OK(nicam_send(port, 0, index, &request, sizeof(request)));
+		OK(nicam_barrier_start(world, &barrier));
+		if (!rank)
+			suite_nap();
+		OK(nicam_wait(port, &barrier));
+		EQUAL(nicam_call(port, 0, index, &request, sizeof(request), &total, sizeof(total)),
+		      8);
+		CHECK(total >= size * (round * COUNT + round - 1));
+		OK(nicam_sync(world));
+	}
+}
+
+CASE(a_nic_handler_leaves_its_counter_alone_once_that_is_freed)
+{
+	struct ledger_request request = {};
+	struct nicam_mem counter;
+	uint64_t address;
+	int index;
+
+	OK(nicam_alloc(port, sizeof(uint64_t), &counter));
+	index = set_nic(&ledger, &(struct nicam_nic_options){ .counter = nicam_at(&counter, 0) },
+			NULL);
+	address = counter.address;
+	OK(nicam_free(port, &counter));
+	counter = suite_alloc(sizeof(uint64_t));
+	EQUAL(counter.address, address);
+	OK(nicam_send(port, next, index, &request, sizeof(request)));
+	OK(nicam_barrier(world));
+	EQUAL(suite_read(counter.base), 0);
+}

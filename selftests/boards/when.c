@@ -65,10 +65,26 @@ CASE(freeing_a_counter_cancels_what_waits_for_it)
 
 	OK(nicam_alloc(port, 3000000, &counter));
 	EQUAL(nicam_put_when(port, &when, next, nicam_at(&target, 0), "x", 1, NULL, NULL), -EINVAL);
+	EQUAL(nicam_put_when(port, NULL, next, nicam_at(&target, 0), "x", 1, NULL, NULL), -EINVAL);
 	when.counter = counter.base;
 	OK(nicam_put_when(port, &when, next, nicam_at(&target, 0), "x", 1, NULL, &request));
 	OK(nicam_free(port, &counter));
 	EQUAL(nicam_wait(port, &request), -ECANCELED);
 	OK(nicam_barrier(world));
 	EQUAL(suite_read(target.base), 0);
+}
+
+CASE(a_trigger_that_races_with_free_never_writes_after_it)
+{
+	for (int round = 0; round < 100; round++) {
+		struct nicam_mem mem;
+
+		OK(nicam_alloc(port, 64, &mem));
+		CHECK(suite_is_zero(mem.base, mem.size));
+		OK(nicam_put_when(port, &(struct nicam_when){ .counter = mem.base, .threshold = 1 },
+				  previous, nicam_at(&mem, 8), "x", 1, NULL, NULL));
+		OK(nicam_sync(world));
+		OK(nicam_atomic64(port, next, nicam_at(&mem, 0), NICAM_ATOMIC_SET, 1, NULL));
+		OK(nicam_free(port, &mem));
+	}
 }
