@@ -13,13 +13,16 @@
 /* A segment is an array map with entries of this size. */
 #define NICAM_BPF_GRANULE (1024 * 1024)
 
-/* The map "ports". */
+/* The map "ports", whose entries are padded to whole pages. */
 struct nicam_bpf_port {
 	struct nicam_mapped mapped;
 	/* Frames for the transmit half. A record's offset and total hold its arrival time. */
 	struct nicam_ring feedback;
 	struct nicam_state state;
-} __attribute__((aligned(NICAM_BPF_PAGE)));
+};
+
+#define NICAM_BPF_PORT_BYTES \
+	((sizeof(struct nicam_bpf_port) + NICAM_BPF_PAGE - 1) & -NICAM_BPF_PAGE)
 
 /* How frames reach a peer: the reverse of how its latest one came. */
 struct nicam_bpf_link {

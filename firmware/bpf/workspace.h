@@ -48,7 +48,7 @@ struct workspace {
 /* The loader sets the real number of entries where it is 1 here, but for layout. */
 ARRAY(layout, sizeof(struct nicam_bpf_layout), 1, 0);
 ARRAY(sockets, sizeof(u32), NICAM_BPF_SOCKETS, 0);
-ARRAY(ports, sizeof(struct nicam_bpf_port), 1, BPF_F_MMAPABLE);
+ARRAY(ports, NICAM_BPF_PORT_BYTES, 1, BPF_F_MMAPABLE);
 ARRAY(peers, sizeof(struct nicam_bpf_peer), 1, BPF_F_MMAPABLE);
 ARRAY(workspaces, sizeof(struct workspace), 1, 0);
 ARRAY(exchange, NICAM_NIC_EXCHANGE_BYTES, 1, BPF_F_MMAPABLE);

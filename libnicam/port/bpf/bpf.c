@@ -76,7 +76,7 @@ static int bpf_open(struct nicam_port *port, struct nicam_reason *reason)
 		return error;
 
 	bpf->shared = nicam_map(bpf->image.fds[NICAM_IMAGE_PORTS],
-				(off_t)(bpf->index * sizeof(*bpf->shared)), sizeof(*bpf->shared));
+				(off_t)(bpf->index * NICAM_BPF_PORT_BYTES), NICAM_BPF_PORT_BYTES);
 	port->peers = nicam_map(bpf->image.fds[NICAM_IMAGE_PEERS],
 				(off_t)(bpf->index * bpf->row_bytes), bpf->row_bytes);
 	if (!bpf->shared || !port->peers || nicam_hosted_map_slots(port) ||
@@ -101,7 +101,7 @@ static void bpf_close(struct nicam_port *port)
 	nicam_close(bpf->shortcut);
 	nicam_hosted_unmap_slots(port);
 	nicam_unmap(port->peers, bpf->row_bytes);
-	nicam_unmap(bpf->shared, sizeof(*bpf->shared));
+	nicam_unmap(bpf->shared, NICAM_BPF_PORT_BYTES);
 	nicam_parcel_close(&bpf->image);
 	port->peers = NULL;
 	port->state = NULL;
