@@ -13,7 +13,7 @@
 #include "combine.h"
 
 /* Input 0 is the node itself. The others are links, each used once a round in each direction. */
-#define NICAM_INPUTS 10
+#define NICAM_INPUTS 6
 #define NICAM_TRIGGERS 2
 
 /*

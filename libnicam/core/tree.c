@@ -9,6 +9,7 @@
 #include "tree.h"
 
 #define ROOTS 2
+/* A wider tree has fewer hops, but its inner nodes then send for longer than a hop takes. */
 #define RADIX (NICAM_INPUTS - 2)
 
 static u32 first_child(u32 node)

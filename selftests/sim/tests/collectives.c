@@ -40,8 +40,8 @@ TEST(barrier_takes_logarithmic_hops_and_two_frames_a_node)
 		u64 start = sim_now(), frames = sim_network_frames();
 		u64 hops, limit = team->nodes > 1;
 
-		/* Each level of the trees holds 8 times more, and costs a hop up and one down. */
-		for (u32 reach = 2; reach < team->nodes; reach *= 8)
+		/* Each level of the trees holds 4 times more, and costs a hop up and one down. */
+		for (u32 reach = 2; reach < team->nodes; reach *= 4)
 			limit += 2;
 		sim_team_play(team, 0);
 		ASSERT_TRUE(sim_run_until(sim_team_is_done(team), SECOND));
