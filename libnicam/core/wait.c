@@ -14,6 +14,9 @@
 /* Reading the clock takes longer than a word takes to cross between cores. */
 #define LOOKS_PER_PASS 16
 
+/* A wait looks at its condition after each datagram. A test or a poll has only this one chance. */
+#define DATAGRAMS_PER_LOOK 64
+
 struct waiter {
 	struct nicam_core *core;
 	bool (*done)(struct nicam_core *core, void *argument);
@@ -31,13 +34,14 @@ static void relax(void)
 }
 
 /* True if a handler ran or a reply came. */
-static bool make_pass(struct nicam_core *core, u64 now)
+static bool make_pass(struct nicam_core *core, u64 now, int datagrams)
 {
 	if ((nicam_port_has_work(&core->port, now) || nicam_load(&core->teams.rounds) ||
 	     nicam_load(&core->teams.bulks) || nicam_load(&core->whens.count) ||
 	     nicam_load(&core->mail.call_count)) &&
 	    nicam_try_lock(&core->port)) {
-		nicam_progress_advance(core, now);
+		while (nicam_progress_advance(core, now) && --datagrams)
+			now = nicam_now();
 		nicam_step_aside(core);
 	}
 	return nicam_mail_run(core, true);
@@ -87,7 +91,7 @@ static void await(struct waiter *waiter)
 	awake_until = now + YIELD;
 	for (;; now = nicam_now()) {
 		nicam_store(&core->progress.attended_at, now);
-		if (make_pass(core, now) || nicam_load(&core->port.activity) != activity) {
+		if (make_pass(core, now, 1) || nicam_load(&core->port.activity) != activity) {
 			activity = nicam_load(&core->port.activity);
 			busy_at = now;
 			awake_until = now + YIELD;
@@ -178,7 +182,7 @@ static void look_once(struct nicam_core *core)
 	if (now < nicam_load(&core->progress.looked_at) + SPIN)
 		nicam_store(&core->progress.attended_at, now);
 	nicam_store(&core->progress.looked_at, now);
-	make_pass(core, now);
+	make_pass(core, now, DATAGRAMS_PER_LOOK);
 	nicam_depart(core);
 }
 
