@@ -163,8 +163,10 @@ static double time_column(const struct peer_run *run)
 	return samples_now_us() - start;
 }
 
-/* The table of examples/hash_table.h. The window has spare slots at its end, so probes need not
- * wrap. */
+/*
+ * The table of examples/hash_table.h. The window has spare slots at its end, so
+ * probes need not wrap.
+ */
 static MPI_Aint slot_offset(uint64_t key, int probe)
 {
 	return (MPI_Aint)((table_hash(key) % TABLE_SLOTS + probe) * sizeof(struct table_slot));

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* What the benchmark's programs share: PROGRAM OP BYTES OVERLAP_US ITERATIONS prints one JSON line.
+/*
+ * What the benchmark's programs share: PROGRAM OP BYTES OVERLAP_US ITERATIONS
+ * prints one JSON line.
  */
 #ifndef NICAM_BENCH_PEER_H
 #define NICAM_BENCH_PEER_H

@@ -17,7 +17,9 @@ struct queue {
 	struct task tasks[QUEUE_ROOM];
 };
 
-/* One message hands in a result and asks for more. The reply is a task, or empty if none is left.
+/*
+ * One message hands in a result and asks for more. The reply is a task, or empty
+ * if none is left.
  */
 struct queue_request {
 	uint64_t has_result, result;

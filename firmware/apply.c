@@ -70,7 +70,9 @@ static int apply_get(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *pee
 								  NICAM_APPLY_REFUSED;
 }
 
-/* Finding a segment costs more than moving a word, so words that share a window share the search.
+/*
+ * Finding a segment costs more than moving a word, so words that share a window
+ * share the search.
  */
 static bool move_words(nicam_ctx *ctx, struct nicam_rx *rx, const struct nicam_op *op, u64 address,
 		       u64 *words)
@@ -98,8 +100,10 @@ static bool move_words(nicam_ctx *ctx, struct nicam_rx *rx, const struct nicam_o
 	return true;
 }
 
-/* Moves the block rx->block, and maybe more. A get's blocks end where the reply does, but for
- * padding. */
+/*
+ * Moves the block rx->block, and maybe more. A get's blocks end where the reply
+ * does, but for padding.
+ */
 NICAM_VERIFIED int nicam_apply_blocks(nicam_ctx *ctx, struct nicam_rx *rx,
 				      const struct nicam_frame *frame)
 {

@@ -78,7 +78,9 @@ NICAM_VERIFIED int nicam_nic_collect(nicam_ctx *ctx, struct nicam_rx *rx, struct
 	return outcome ? NICAM_APPLY_MORE : NICAM_APPLY_NOT_READY;
 }
 
-/* If the ring is full, peer->nic_owed stays set, and keeps the next try from running the handler.
+/*
+ * If the ring is full, peer->nic_owed stays set, and keeps the next try from
+ * running the handler.
  */
 static bool hand_to_library(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *peer,
 			    const struct nicam_op *op)

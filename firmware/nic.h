@@ -5,8 +5,10 @@
 
 #include "apply.h"
 
-/* The steps of nicam_nic_apply(). They are apart so that little stack is in use when a board
- * tail-calls the handler. */
+/*
+ * The steps of nicam_nic_apply(). They are apart so that little stack is in use
+ * when a board tail-calls the handler.
+ */
 int nicam_nic_prepare(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *peer,
 		      const struct nicam_frame *frame);
 int nicam_nic_collect(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *peer,
@@ -29,7 +31,9 @@ static inline int nicam_nic_apply(nicam_ctx *ctx, struct nicam_rx *rx, struct ni
 
 /* The rest serves the library too, which runs a handler for what the firmware does not. */
 
-/* A handler sees one message at a time. Whoever holds it runs bounded code, but may be preempted.
+/*
+ * A handler sees one message at a time. Whoever holds it runs bounded code, but
+ * may be preempted.
  */
 static inline bool nicam_nic_claim(struct nicam_nic_control *control)
 {

@@ -34,8 +34,10 @@ int nicam_receive_screen(nicam_ctx *ctx, struct nicam_rx *rx, const struct nicam
 			 u32 length);
 int nicam_receive(nicam_ctx *ctx, struct nicam_rx *rx, const struct nicam_frame *frame, u32 length);
 
-/* Lets go of the lanes, and sends the acknowledgements that are due. Returns nonzero if the rank
- * must be woken. */
+/*
+ * Lets go of the lanes, and sends the acknowledgements that are due. Returns
+ * nonzero if the rank must be woken.
+ */
 int nicam_receive_end(nicam_ctx *ctx, struct nicam_rx *rx);
 
 /* Acknowledges both lanes unasked, because a closed port can no longer be probed. */

@@ -69,8 +69,8 @@ struct nicam_rx {
 	u32 peer;
 	u32 events;
 	u32 frames;
-	u32 claimed[NICAM_LANES]; /* Kept for the run: an atomic would wait for each frame's stores.
-				   */
+	/* Kept for the whole run, since an atomic would wait for each frame's stores. */
+	u32 claimed[NICAM_LANES];
 	u32 owed[NICAM_LANES]; /* An ACK is due. */
 	u32 echo[NICAM_LANES];
 

@@ -21,8 +21,10 @@
 /* Returns the tool's own next option, or -1. Deals with the common ones, and exits on bad usage. */
 int options_next(int argc, char **argv, const struct option *options, const char *help, bool *json);
 
-/* A whole number within bounds, with an optional K, M or G for a power of 1024. Exits if it is
- * none. */
+/*
+ * A whole number within bounds, with an optional K, M or G for a power of 1024.
+ * Exits if it is none.
+ */
 unsigned long options_number(const char *option, const char *text, unsigned long least,
 			     unsigned long most);
 

@@ -239,8 +239,10 @@ NICAM_VERIFIED int nicam_bpf_next_frame(struct __sk_buff *skb, struct workspace 
 	return length;
 }
 
-/* A frame whose lane is busy is lost. Passed up, it could leave the lane with a rank that is
- * stopped. */
+/*
+ * A frame whose lane is busy is lost. Passed up, it could leave the lane with a
+ * rank that is stopped.
+ */
 static __always_inline int serve(struct __sk_buff *skb, struct workspace *work)
 {
 	work->pending = 0;

@@ -23,7 +23,9 @@ NICAM_VERIFIED int nicam_bpf_rewrite(struct __sk_buff *skb, struct workspace *wo
 		bpf_clone_redirect(skb, work->pending, 0);
 	work->pending = 0;
 
-	/* The buffer keeps its state, and a device that finishes the sum would spoil a whole one.
+	/*
+	 * The buffer keeps its state, and a device that finishes the sum would
+	 * spoil a whole one.
 	 */
 	if (work->offloaded)
 		check = nicam_checksum_pseudo(from, to, length);

@@ -28,7 +28,9 @@
 		NICAM_NIC_DONE;                                                           \
 	})
 
-/* An index below limit, which is a constant power of two, in a form that the verifier can follow.
+/*
+ * An index below limit, which is a constant power of two, in a form that the
+ * verifier can follow.
  */
 #define nicam_nic_index(value, limit)                                                           \
 	__extension__({                                                                         \

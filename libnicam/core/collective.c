@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* The public collectives: their checks, and the choice between the firmware and a schedule of
- * messages. */
+/*
+ * The public collectives: their checks, and the choice between the firmware and a
+ * schedule of messages.
+ */
 #include <stdlib.h>
 #include <string.h>
 

@@ -207,8 +207,10 @@ static int release(struct nicam_port *port, struct nicam_mem *mem)
 	if (TAILQ_NEXT(block, link))
 		merge_down(heap, TAILQ_NEXT(block, link));
 	block = merge_down(heap, block);
-	/* The last small segment stays, or a loop that allocates and frees would pay for it each
-	 * time. */
+	/*
+	 * The last small segment stays, or a loop that allocates and frees would
+	 * pay for it each time.
+	 */
 	if (block->size == port->segments[id].size && heap->total > NICAM_SEGMENT_UNIT) {
 		heap->total -= block->size;
 		TAILQ_REMOVE(&heap->blocks, block, link);

@@ -10,7 +10,9 @@ bool nicam_plan_broadcast_tree(struct nicam_bulk *bulk);
 /* Needs scratch for a copy of the bytes. */
 bool nicam_plan_allreduce_doubling(struct nicam_bulk *bulk);
 
-/* For any N, each member sends the least that it can: the bytes once for the first, and else twice.
+/*
+ * For any N, each member sends the least that it can: the bytes once for the
+ * first, and else twice.
  */
 bool nicam_plan_allgather(struct nicam_bulk *bulk);
 bool nicam_plan_broadcast_scatter(struct nicam_bulk *bulk);

@@ -205,8 +205,10 @@ static u32 plan_next_pass(struct nicam_core *core, bool attended, bool timed_out
 		set_alarm(progress, unattended_span(core, nicam_now()));
 		return events;
 	}
-	/* A waiter sets the timer as it departs, if it finds none. Pairs with its count's
-	 * decrement. */
+	/*
+	 * A waiter sets the timer as it departs, if it finds none. Pairs with its
+	 * count's decrement.
+	 */
 	nicam_fence_all();
 	span = nicam_load(&progress->waiters) ? NICAM_NEVER : needed_span(core);
 	if (events & ~NICAM_EVENT_SENT || !progress->watching)

@@ -27,7 +27,9 @@ struct nicam_progress {
 int nicam_progress_start(struct nicam_core *core);
 void nicam_progress_stop(struct nicam_core *core);
 
-/* Under the lock: one pass over the port, its collectives and its calls. True if there may be more.
+/*
+ * Under the lock: one pass over the port, its collectives and its calls. True if
+ * there may be more.
  */
 bool nicam_progress_advance(struct nicam_core *core, u64 now);
 

@@ -289,7 +289,9 @@ static int announce_departure(struct nicam_port *port, u32 rank, u64 schedule)
 	return nicam_atomic64(port, (int)rank, word, NICAM_ATOMIC_ADD, 1, NULL);
 }
 
-/* A signal of the last barrier may have been lost, so the schedule stays until its links are done.
+/*
+ * A signal of the last barrier may have been lost, so the schedule stays until its
+ * links are done.
  */
 static int outlive_links(struct nicam_team *team)
 {

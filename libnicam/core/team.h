@@ -63,7 +63,9 @@ struct nicam_teams {
 	struct nicam_collective *spare;
 };
 
-/* Lays out the world, once the node shares the first segment. Its links are connected afterwards.
+/*
+ * Lays out the world, once the node shares the first segment. Its links are
+ * connected afterwards.
  */
 int nicam_world_start(struct nicam_core *core);
 int nicam_team_connect(struct nicam_team *team);

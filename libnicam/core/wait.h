@@ -4,7 +4,9 @@
 
 #include "core.h"
 
-/* Keeps the port moving and runs handlers until done() says so. It wakes for puts if memory is set.
+/*
+ * Keeps the port moving and runs handlers until done() says so. It wakes for puts
+ * if memory is set.
  */
 void nicam_await(struct nicam_core *core, bool (*done)(struct nicam_core *, void *), void *argument,
 		 bool memory);

@@ -12,7 +12,9 @@ struct nicam_conn;
 struct nicam_nic;
 struct nicam_segment;
 
-/* Once the port is open, all but segment_add, segment_drop and nic_load are called under its lock.
+/*
+ * Once the port is open, all but segment_add, segment_drop and nic_load are called
+ * under its lock.
  */
 struct nicam_board {
 	const char *name;

@@ -28,7 +28,9 @@ void nicam_outbox_flush(struct nicam_port *port)
 		nicam_outbox_ring(port, nicam_now());
 }
 
-/* From another node, a message to a NIC handler is complete when it has run. So is a neighbour's.
+/*
+ * From another node, a message to a NIC handler is complete when it has run. So is
+ * a neighbour's.
  */
 static void follow_nic_handlers(struct nicam_port *port)
 {

@@ -15,7 +15,9 @@ struct nicam_packer {
 	struct nicam_pending *owner;
 };
 
-/* The open frame, with room for so many more bytes in it and in its reply. NULL if there is none.
+/*
+ * The open frame, with room for so many more bytes in it and in its reply. NULL if
+ * there is none.
  */
 struct nicam_slot *nicam_pack_room(struct nicam_packer *packer, u32 bytes, u32 reply_bytes);
 

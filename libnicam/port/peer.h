@@ -14,8 +14,7 @@ struct nicam_entry {
 	struct nicam_identity identity;
 	int neighbour; /* Its index on this node, or NICAM_REMOTE. */
 	u32 node;
-	u32 backlog; /* Transfers waiting. Read without the lock, by those that would overtake them.
-		      */
+	u32 backlog; /* Read without the lock, by transfers that would overtake it. */
 	struct nicam_conn *conn; /* Made on first use. */
 };
 
@@ -61,12 +60,13 @@ struct nicam_conn {
 	u32 gets; /* Outstanding. */
 
 	struct nicam_tx_peer tx; /* Where the transmit half runs in the library. */
-	bool queued_in_kernel; /* Frames may still be in a qdisc, which a short cut would overtake.
-				*/
+	bool queued_in_kernel; /* A short cut might overtake frames that are in a qdisc. */
 };
 
-/* All under the port's lock. These two return NULL or a negative errno when memory or room runs
- * out. */
+/*
+ * All under the port's lock. These two return NULL or a negative errno when memory
+ * or room runs out.
+ */
 struct nicam_conn *nicam_conn_get(struct nicam_port *port, u32 index);
 int nicam_peer_enter(struct nicam_port *port, const struct nicam_identity *identity);
 

@@ -35,7 +35,9 @@ static int pack_large_blocks(struct nicam_packer *packer, bool put)
 	return error;
 }
 
-/* Adds an operation for as many blocks as room bytes hold, and returns the place after its stride.
+/*
+ * Adds an operation for as many blocks as room bytes hold, and returns the place
+ * after its stride.
  */
 static u8 *add_blocks(struct nicam_packer *packer, struct nicam_slot *slot, struct nicam_op *op,
 		      u32 room)

@@ -49,8 +49,10 @@ static inline void nicam_fence_all(void)
 /* Returns a descriptor or a negative errno. The pages are taken as they are touched. */
 int nicam_memory_file(size_t size);
 
-/* Maps a file, or private zeroed pages if fd is -1. No child inherits it. NULL and errno on
- * failure. */
+/*
+ * Maps a file, or private zeroed pages if fd is -1. No child inherits it. NULL and
+ * errno on failure.
+ */
 void *nicam_map(int fd, off_t offset, size_t size);
 
 /* Both accept the value that means none. */

@@ -9,7 +9,9 @@
 
 #define BYTES ((size_t)600000)
 
-/* The firmware's, those sent without asking, and those that take the bandwidth-optimal schedules.
+/*
+ * The firmware's, those sent without asking, and those that take the bandwidth-
+ * optimal schedules.
  */
 static const size_t lengths[] = { 0, 1, 64, 65, 5000, 16385, 400003 };
 #define LENGTHS (sizeof(lengths) / sizeof(lengths[0]))

@@ -119,8 +119,10 @@ CASE(a_nic_handler_passes_messages_up_and_still_runs_once)
 	OK(nicam_connect(port, rank ? 0 : size - 1));
 	if (!rank) {
 		OK(nicam_atomic64(port, size - 1, nicam_at(&open, 0), NICAM_ATOMIC_SET, 1, NULL));
-		/* On the thread board, a handler that holds up the progress thread holds up the
-		 * port. */
+		/*
+		 * On the thread board, a handler that holds up the progress thread
+		 * holds up the port.
+		 */
 		if (nicam_node_of(port, size - 1) && suite_may_load_bpf())
 			EVENTUALLY(suite_stat("not_ready") > turned_away);
 		__atomic_store_n((uint64_t *)open.base, 1, __ATOMIC_RELEASE);

@@ -41,7 +41,9 @@ struct nicam_libbpf {
 /* NULL if it is absent or too old. */
 const struct nicam_libbpf *nicam_libbpf(void);
 
-/* Bracket the loading of an object: libbpf prints nothing, and no signal interrupts the verifier.
+/*
+ * Bracket the loading of an object: libbpf prints nothing, and no signal
+ * interrupts the verifier.
  */
 void nicam_libbpf_hush(void);
 void nicam_libbpf_unhush(void);

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* Lone frames go straight to the device, past routing and the qdisc, which saves a third of a send.
+/*
+ * Lone frames go straight to the device, past routing and the qdisc, which saves a
+ * third of a send.
  */
 #ifndef NICAM_BPF_SHORTCUT_H
 #define NICAM_BPF_SHORTCUT_H
