@@ -1,7 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-B ?= build
 KDIR ?= /lib/modules/$(shell uname -r)/build
-KERNEL_TARBALL ?= /usr/src/linux-source-6.12.tar.xz
 CHECKPATCH ?= $(B)/checkpatch/checkpatch.pl
 
 DRIVER_SOURCES := Kbuild $(wildcard driver/*.[ch] firmware/*.[ch] include/uapi/*.h) \

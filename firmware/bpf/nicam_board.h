@@ -8,12 +8,7 @@
 
 #include <bpf/bpf_helpers.h>
 
-typedef __u8 u8;
-typedef __u16 u16;
-typedef __u32 u32;
-typedef __u64 u64;
-typedef __s32 s32;
-typedef __s64 s64;
+#include "../types.h"
 
 typedef struct __sk_buff nicam_ctx;
 

@@ -6,6 +6,13 @@ int nicam_bpf_rewrite(struct __sk_buff *skb, struct workspace *work,
 		      const struct nicam_endpoint *from, const struct nicam_endpoint *to,
 		      u32 length);
 
+static __always_inline void send_pending(struct __sk_buff *skb, struct workspace *work)
+{
+	if (work->pending)
+		bpf_clone_redirect(skb, work->pending, 0);
+	work->pending = 0;
+}
+
 /*
  * Replaces the buffer by work->rx.out behind new headers, whose Ethernet
  * addresses are in work->packet already. True on success.
@@ -19,9 +26,7 @@ NICAM_VERIFIED int nicam_bpf_rewrite(struct __sk_buff *skb, struct workspace *wo
 
 	if (!work || !from || !to)
 		return false;
-	if (work->pending)
-		bpf_clone_redirect(skb, work->pending, 0);
-	work->pending = 0;
+	send_pending(skb, work);
 
 	/*
 	 * The buffer keeps its state, and a device that finishes the sum would
@@ -59,9 +64,7 @@ static __always_inline bool match_family(struct __sk_buff *skb, struct workspace
 
 	if (skb->protocol == protocol)
 		return true;
-	if (work->pending)
-		bpf_clone_redirect(skb, work->pending, 0);
-	work->pending = 0;
+	send_pending(skb, work);
 	return !bpf_skb_change_tail(skb, nicam_packet_length(false), 0) &&
 	       !bpf_skb_change_proto(skb, protocol, 0);
 }

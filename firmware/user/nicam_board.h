@@ -4,16 +4,10 @@
 #define NICAM_BOARD_H
 
 #include <linux/errno.h>
-#include <linux/types.h>
 #include <stdbool.h>
 #include <stddef.h>
 
-typedef __u8 u8;
-typedef __u16 u16;
-typedef __u32 u32;
-typedef __u64 u64;
-typedef __s32 s32;
-typedef __s64 s64;
+#include "../types.h"
 
 typedef struct nicam_port nicam_ctx;
 

@@ -220,7 +220,7 @@ static void advance(struct nicam_team *team)
 		}
 		bulk->step++;
 		open_step(bulk);
-		nicam_store(&port->activity, port->activity + 1);
+		nicam_note_activity(port);
 	}
 }
 

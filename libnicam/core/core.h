@@ -37,6 +37,22 @@ static inline int nicam_check_caller(const struct nicam_port *port)
 	return nicam_report(port, -EDEADLK, "a handler may call only nicam_reply()");
 }
 
+static inline int nicam_check_buffer(const struct nicam_port *port, const void *buffer,
+				     size_t length)
+{
+	if (likely(buffer || !length))
+		return 0;
+	return nicam_report(port, -EINVAL, "the buffer for %zu bytes is NULL", length);
+}
+
+static inline int nicam_check_handler(const struct nicam_port *port, int index)
+{
+	if (likely((u32)index < NICAM_HANDLERS))
+		return 0;
+	return nicam_report(port, -EINVAL, "there is no handler %d; the highest is %d", index,
+			    NICAM_HANDLERS - 1);
+}
+
 static inline int nicam_check_rank(const struct nicam_port *port, int rank)
 {
 	u32 count = nicam_acquire(&port->peer_count);

@@ -26,13 +26,11 @@ struct nicam_assembly {
 
 int nicam_mail_check_index(struct nicam_core *core, int index)
 {
-	if ((u32)index >= NICAM_HANDLERS)
-		return nicam_report(&core->port, -EINVAL,
-				    "there is no handler %d; the highest is %d", index,
-				    NICAM_HANDLERS - 1);
-	if (nicam_load(&core->mail.bindings[index].handler))
+	int error = nicam_check_handler(&core->port, index);
+
+	if (!error && nicam_load(&core->mail.bindings[index].handler))
 		return nicam_report(&core->port, -EEXIST, "handler %d is set already", index);
-	return 0;
+	return error;
 }
 
 int nicam_handler_set(struct nicam_port *port, int index, nicam_handler handler, void *context,
@@ -262,7 +260,7 @@ bool nicam_mail_run(struct nicam_core *core, bool caller)
 	if (!taken)
 		return false;
 	/* A handler may have brought about what another thread waits for. */
-	nicam_node_wake(port, &port->node, port->node.index, NICAM_EVENT_MEMORY);
+	nicam_node_wake(port, port->node.index, NICAM_EVENT_MEMORY);
 	nicam_end_burst(core);
 	return true;
 }

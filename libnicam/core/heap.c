@@ -158,8 +158,7 @@ static struct nicam_block *find_used(struct nicam_heap *heap, const struct nicam
 {
 	struct nicam_block *block;
 
-	TAILQ_FOREACH_REVERSE(block, &heap->blocks, nicam_block_list, link)
-	{
+	TAILQ_FOREACH_REVERSE(block, &heap->blocks, nicam_block_list, link) {
 		if (block->address == mem->address)
 			return block->used == mem->size + 1 ? block : NULL;
 	}

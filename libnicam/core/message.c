@@ -7,14 +7,10 @@
 static int check_message(struct nicam_port *port, int rank, int handler,
 			 struct nicam_transfer *transfer)
 {
-	int error = nicam_issue_check(port, rank, transfer->request);
+	int error = nicam_issue_check(port, rank, transfer->request) ?:
+			    nicam_check_handler(port, handler);
 
-	if (error)
-		return error;
-	if (unlikely((u32)handler >= NICAM_HANDLERS))
-		return nicam_report(port, -EINVAL, "there is no handler %d; the highest is %d",
-				    handler, NICAM_HANDLERS - 1);
-	error = nicam_mail_check_data(port, transfer->from, transfer->length);
+	error = error ?: nicam_mail_check_data(port, transfer->from, transfer->length);
 	if (error || likely(!port->nics[handler].handler))
 		return error;
 	/* The target has it too, since every rank sets a NIC handler. */
@@ -38,9 +34,7 @@ int nicam_mail_check_data(struct nicam_port *port, const void *data, size_t leng
 		return nicam_report(port, -EMSGSIZE,
 				    "a message may have %zu bytes, and this one has %zu; use a put",
 				    NICAM_MESSAGE_MAX, length);
-	if (unlikely(!data && length))
-		return nicam_report(port, -EINVAL, "the buffer for %zu bytes is NULL", length);
-	return 0;
+	return nicam_check_buffer(port, data, length);
 }
 
 static struct nicam_transfer message_transfer(int handler, const void *data, size_t length,

@@ -19,9 +19,7 @@ static int check_range(struct nicam_port *port, struct nicam_addr at, size_t len
 static int check_bytes(struct nicam_port *port, struct nicam_addr at, const void *buffer,
 		       size_t length)
 {
-	if (unlikely(!buffer && length))
-		return nicam_report(port, -EINVAL, "the buffer for %zu bytes is NULL", length);
-	return check_range(port, at, length);
+	return nicam_check_buffer(port, buffer, length) ?: check_range(port, at, length);
 }
 
 static struct nicam_transfer put_transfer(struct nicam_addr to, const void *from, size_t length,

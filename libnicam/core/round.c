@@ -10,11 +10,6 @@
 #define ASK_MIN (500 * NICAM_MICROSECOND)
 #define ASK_MAX (100 * NICAM_MILLISECOND)
 
-enum tag {
-	TAG_BARRIER,
-	TAG_AGREE
-};
-
 void nicam_rounds_init(struct nicam_rounds *rounds)
 {
 	STAILQ_INIT(&rounds->collectives);
@@ -100,7 +95,7 @@ static void finish(struct nicam_team *team, int status)
 	team->rounds.finished++;
 	team->rounds.since = 0;
 	port->events |= NICAM_EVENT_SENT;
-	nicam_store(&port->activity, port->activity + 1);
+	nicam_note_activity(port);
 }
 
 static int take_result(struct nicam_team *team)
@@ -231,8 +226,7 @@ static void wake_members(struct nicam_team *team)
 	if (!nicam_load(&team->schedule->sleepers) || !nicam_swap(&team->schedule->sleepers, 0))
 		return;
 	for (u32 local = 0; local < team->local_count; local++)
-		nicam_node_wake(port, &port->node, team->locals[local].neighbour,
-				NICAM_EVENT_ROUND);
+		nicam_node_wake(port, team->locals[local].neighbour, NICAM_EVENT_ROUND);
 }
 
 void nicam_rounds_advance(struct nicam_core *core, u64 now)

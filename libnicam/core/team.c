@@ -329,8 +329,7 @@ int nicam_team_free(struct nicam_team *team)
 	withdraw(core, team->members[team->rank].place);
 	if (team->local_index) {
 		nicam_fetch_add(&team->locals[0].memory->departed, 1);
-		nicam_node_wake(&core->port, &core->port.node, team->locals[0].neighbour,
-				NICAM_EVENT_MEMORY);
+		nicam_node_wake(&core->port, team->locals[0].neighbour, NICAM_EVENT_MEMORY);
 	}
 	free_team(team);
 	return error;

@@ -166,10 +166,12 @@ int nicam_wait(struct nicam_port *port, struct nicam_request *request)
 
 	if (error)
 		return error;
-	if (nicam_acquire(&request->pending))
+	if (nicam_acquire(&request->pending)) {
 		nicam_await_pending(core, request);
-	nicam_end_burst(core);
-	nicam_depart(core);
+	} else {
+		nicam_end_burst(core);
+		nicam_depart(core);
+	}
 	return conclude(core, request);
 }
 

@@ -41,8 +41,7 @@ static void insert(struct nicam_watch *watch, struct triggered *added)
 {
 	struct triggered *before;
 
-	TAILQ_FOREACH_REVERSE(before, &watch->waiting, triggered_list, link)
-	{
+	TAILQ_FOREACH_REVERSE(before, &watch->waiting, triggered_list, link) {
 		if (before->threshold <= added->threshold) {
 			TAILQ_INSERT_AFTER(&watch->waiting, before, added, link);
 			return;
@@ -102,7 +101,7 @@ static void release(struct nicam_core *core, struct nicam_watch *watch, int erro
 				nicam_outbox_submit(port, due->rank, NICAM_LANE_REQUEST,
 						    due->transfers, due->count, false));
 		port->events |= NICAM_EVENT_SENT;
-		nicam_store(&port->activity, port->activity + 1);
+		nicam_note_activity(port);
 		free(due);
 	}
 	if (!error)

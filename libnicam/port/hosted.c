@@ -203,7 +203,7 @@ void nicam_hosted_end(struct nicam_port *port)
 	flush_frames(port);
 	port->events |= rx->events;
 	if (rx->events)
-		nicam_store(&port->activity, port->activity + 1);
+		nicam_note_activity(port);
 }
 
 void nicam_hosted_farewell(struct nicam_port *port)

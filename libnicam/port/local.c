@@ -55,7 +55,7 @@ static int deliver(struct nicam_port *port, u32 neighbour, u32 lane,
 			return -EAGAIN;
 		nicam_store(last_end, end);
 		transfer->done += op.length;
-		nicam_node_wake(port, &port->node, neighbour, NICAM_EVENT_MESSAGE(ring));
+		nicam_node_wake(port, neighbour, NICAM_EVENT_MESSAGE(ring));
 	} while (transfer->done < transfer->length);
 	return 0;
 }
@@ -116,6 +116,6 @@ int nicam_local_run(struct nicam_port *port, u32 neighbour, u32 lane,
 	 * No fence after a put, which would cost more than the put. A rank that
 	 * arms in the few cycles that the store takes finds it when its sleep times out.
 	 */
-	nicam_node_wake(port, &port->node, neighbour, NICAM_EVENT_MEMORY);
+	nicam_node_wake(port, neighbour, NICAM_EVENT_MEMORY);
 	return 0;
 }

@@ -53,19 +53,6 @@ socklen_t nicam_node_address(struct sockaddr_un *address, u64 tag, const char *p
 void nicam_node_prod(struct nicam_port *port, u32 neighbour);
 void nicam_node_ring(struct nicam_port *port, u32 neighbour, u32 events);
 
-/*
- * Wakes a rank that waits for one of the events. A barrier must follow the stores
- * that they announce.
- */
-static inline void nicam_node_wake(struct nicam_port *port, const struct nicam_node *node,
-				   u32 neighbour, u32 events)
-{
-	struct nicam_station *station = &node->stations[neighbour];
-
-	if ((nicam_load(&station->armed) | nicam_load(&station->listening)) & events)
-		nicam_node_ring(port, neighbour, events);
-}
-
 /* Sleeps while the doorbell has this value, for at most timeout nanoseconds. */
 void nicam_node_sleep(struct nicam_station *station, u32 doorbell, u64 timeout);
 

@@ -129,7 +129,7 @@ static void pump_queue(struct nicam_port *port, struct nicam_queue *queue)
 		int status = advance(port, queue, transfer, &waiting->pending);
 
 		if (status != -EAGAIN || transfer->done != done)
-			nicam_store(&port->activity, port->activity + 1);
+			nicam_note_activity(port);
 		if (status == -EAGAIN)
 			return;
 		/* It may have no request to tell, and nothing behind it may go in its place. */

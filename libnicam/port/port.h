@@ -104,6 +104,22 @@ static inline const char *nicam_peer_word(const struct nicam_port *port)
 	return port->in_job ? "rank" : "peer";
 }
 
+/* Under the lock. It keeps waiting callers from falling asleep. */
+static inline void nicam_note_activity(struct nicam_port *port)
+{
+	nicam_store(&port->activity, port->activity + 1);
+}
+
+/* Wakes a rank that waits for one of the events. A fence must follow the stores that they announce.
+ */
+static inline void nicam_node_wake(struct nicam_port *port, u32 neighbour, u32 events)
+{
+	struct nicam_station *station = &port->node.stations[neighbour];
+
+	if ((nicam_load(&station->armed) | nicam_load(&station->listening)) & events)
+		nicam_node_ring(port, neighbour, events);
+}
+
 static inline void nicam_lock(struct nicam_port *port)
 {
 	if (likely(!pthread_mutex_trylock(&port->lock)))
@@ -130,7 +146,7 @@ static inline void nicam_unlock(struct nicam_port *port)
 		return;
 	/* Pairs with the sleeper, which arms and then looks once more. */
 	nicam_fence_all();
-	nicam_node_wake(port, &port->node, port->node.index, events);
+	nicam_node_wake(port, port->node.index, events);
 }
 
 #endif

@@ -191,5 +191,5 @@ void nicam_board_complete(struct nicam_port *port, u32 index, int status, const 
 	outbox->free_slots = slot;
 	nicam_store(&outbox->free_count, outbox->free_count + 1);
 	port->events |= NICAM_EVENT_SENT;
-	nicam_store(&port->activity, port->activity + 1);
+	nicam_note_activity(port);
 }
