@@ -7,7 +7,7 @@
 # shellcheck disable=SC2016,SC2317
 
 # shellcheck source=/dev/null
-. "$KSELFTEST_DIR/kselftest/ktap_helpers.sh"
+. "$(dirname "$0")/../lib/tap.sh"
 
 NICAM_RUN=$NICAM_BUILD/bin/nicam_run
 RANK=$NICAM_BUILD/selftests/launcher/rank
@@ -54,11 +54,6 @@ stay() {
 export -f await in_state is_gone pmi pmi_init stay
 
 # For tests, each of which runs under "set -e" in a directory of its own.
-
-skip() {
-	echo "$*"
-	exit "$KSFT_SKIP"
-}
 
 same() {
 	[[ $1 == "$2" ]] && return
@@ -444,36 +439,16 @@ test_stalled_reader_does_not_hold_up_a_failure() {
 	nothing_survives
 }
 
-run_test() {
-	local log=$scratch/$1.log as=() launcher=
-
-	mkdir "$scratch/$1"
-	(
-		set -eE
-		trap 'echo "line $LINENO failed: $BASH_COMMAND"' ERR
-		trap '[[ -z $launcher ]] || kill "$launcher"' EXIT
-		cd "$scratch/$1"
-		"test_$1"
-	) >"$log" 2>&1 </dev/null
-	case $? in
-	0) ktap_test_pass "$1" ;;
-	"$KSFT_SKIP") ktap_test_skip "$1 ($(tail -n 1 "$log"))" ;;
-	*)
-		cat "$log" "$scratch/$1/err" 2>/dev/null | head -n 40 | sed 's/^/# /'
-		ktap_test_fail "$1"
-		;;
-	esac
+# A test's launcher goes with it. A failure's log ends with what the launcher said.
+clean_up() {
+	[[ -z $launcher ]] || kill "$launcher"
+	[[ $1 == 0 || $1 == "$KSFT_SKIP" || ! -f err ]] || cat err
 }
 
-scratch=$(mktemp -d) || exit "$KSFT_FAIL"
-trap 'rm -rf "$scratch"' EXIT
-if (($# == 0)); then
-	mapfile -t names < <(compgen -A function test_)
-	set -- "${names[@]#test_}"
-fi
-ktap_print_header
-ktap_set_plan $#
-for name; do
-	run_test "$name"
-done
-ktap_finished
+tap_around() {
+	as=() launcher=
+	trap 'clean_up $?' EXIT
+	"$@"
+}
+
+tap_main "$@"

@@ -27,6 +27,11 @@ tap_start() {
 	ktap_print_header
 }
 
+# A script may redefine this, to set up and clean up inside each test.
+tap_around() {
+	"$@"
+}
+
 # tap_try COMMAND...: runs a test and returns its status. Its output is in $TAP_LOG.
 tap_try() {
 	local directory
@@ -37,7 +42,7 @@ tap_try() {
 		set -eE
 		trap 'echo "line $LINENO failed: $BASH_COMMAND"' ERR
 		cd "$directory"
-		"$@"
+		tap_around "$@"
 	) >"$TAP_LOG" 2>&1 </dev/null
 }
 
