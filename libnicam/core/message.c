@@ -54,7 +54,8 @@ static int start_send(struct nicam_port *port, int rank, int handler, const void
 	int error = check_message(port, rank, handler, &transfer) ?:
 			    nicam_issue(port, rank, &transfer, 1, false);
 
-	if (!error && port->nics[handler].handler && transfer.code == NICAM_OP_MESSAGE) {
+	if (!error && port->nics[handler].handler &&
+	    port->entries[rank].neighbour != NICAM_REMOTE) {
 		nicam_store(&port->node.neighbours[port->entries[rank].neighbour].owes_runs, true);
 		nicam_release(&port->node.owed_runs, true);
 	}
