@@ -249,6 +249,34 @@ CASE(background_collectives_finish_while_ranks_compute)
 	EQUAL(ranks[size - 1], size - 1);
 }
 
+CASE(exchanges_of_equal_and_unequal_parts_run_in_the_background)
+{
+	int *from = suite_buffer(4 * sizeof(int) * size), *equal = from + size;
+	int *reversed = equal + size, *gathered = reversed + size;
+	struct nicam_span *out = suite_buffer(2 * sizeof(*out) * size), *in = out + size;
+	size_t *parts = suite_buffer(size * sizeof(*parts));
+	struct nicam_request requests[3];
+
+	for (int member = 0; member < size; member++) {
+		from[member] = 100 * rank + member;
+		out[member] = (struct nicam_span){ member * sizeof(int), sizeof(int) };
+		in[size - 1 - member] = out[member];
+		parts[member] = member % 2 ? 0 : sizeof(int);
+	}
+	OK(nicam_alltoall_start(world, from, equal, sizeof(int), &requests[0]));
+	OK(nicam_alltoallv_start(world, from, out, reversed, in, &requests[1]));
+	OK(nicam_allgatherv_start(world, &rank, gathered, parts, &requests[2]));
+	EVENTUALLY(!__atomic_load_n(&requests[2].pending, __ATOMIC_ACQUIRE));
+
+	for (int i = 0; i < 3; i++)
+		EQUAL(nicam_test(port, &requests[i]), 1);
+	for (int member = 0; member < size; member++) {
+		EQUAL(equal[member], 100 * member + rank);
+		EQUAL(reversed[size - 1 - member], 100 * member + rank);
+		EQUAL(gathered[member / 2], member - member % 2);
+	}
+}
+
 CASE(teams_are_any_subset_in_any_order_and_can_be_split_again)
 {
 	for (int round = 0; round < 70; round++) {

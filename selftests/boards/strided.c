@@ -69,3 +69,20 @@ CASE(strides_that_leave_the_allocation_are_refused)
 	OK(nicam_get_strided(port, next, bytes, at, &(struct nicam_strides){ 10, 10, 1, 10 }));
 	EQUAL(bytes[0], 0);
 }
+
+CASE(a_strided_get_sees_the_atomic_before_it_without_blocking)
+{
+	struct nicam_strides odd_words = { sizeof(uint32_t), 2, sizeof(uint32_t),
+					   sizeof(uint64_t) };
+	struct nicam_mem mem = suite_alloc(2 * sizeof(uint64_t));
+	uint32_t old = 1, fetched[2] = { 1, 1 };
+	struct nicam_request add, get;
+
+	OK(nicam_atomic32_nb(port, next, nicam_at(&mem, 12), NICAM_ATOMIC_ADD, 7, &old, &add));
+	OK(nicam_get_strided_nb(port, next, fetched, nicam_at(&mem, 4), &odd_words, &get));
+	OK(nicam_wait(port, &add));
+	OK(nicam_wait(port, &get));
+	EQUAL(old, 0);
+	EQUAL(fetched[0], 0);
+	EQUAL(fetched[1], 7);
+}
