@@ -4,6 +4,6 @@ NICAM_VERSION ?= $(shell sed -n 's/^VERSION *[:?]*= *//p' $(src)/Makefile)
 ccflags-y := -I$(src)/driver -I$(src)/include -I$(src) -DNICAM_VERSION='"$(NICAM_VERSION)"'
 
 obj-m := nicam.o
-nicam-y := $(addprefix driver/,handler.o main.o peer.o port.o queue.o route.o run.o segment.o)
-nicam-y += $(addprefix driver/,socket.o xmit.o)
+nicam-y := $(addprefix driver/,account.o answer.o fdinfo.o handler.o main.o peer.o poller.o)
+nicam-y += $(addprefix driver/,port.o queue.o route.o run.o segment.o socket.o trace.o xmit.o)
 nicam-y += $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(src)/firmware/*.c)))

@@ -8,8 +8,10 @@
 #include <linux/sched.h>
 #include <linux/uaccess.h>
 
+#include "fdinfo.h"
 #include "handler.h"
 #include "peer.h"
+#include "poller.h"
 #include "port.h"
 #include "run.h"
 #include "segment.h"
@@ -17,14 +19,39 @@
 
 static int nicam_open(struct inode *inode, struct file *file)
 {
-	file->private_data = nicam_port_create(current->nsproxy->net_ns);
-	return file->private_data ? nonseekable_open(inode, file) : -ENOMEM;
+	struct nicam_port *port = nicam_port_create(current->nsproxy->net_ns);
+
+	if (IS_ERR(port))
+		return PTR_ERR(port);
+	file->private_data = port;
+	return nonseekable_open(inode, file);
 }
 
 static int nicam_close(struct inode *inode, struct file *file)
 {
 	nicam_port_destroy(file->private_data);
 	return 0;
+}
+
+static int ioctl_query(struct nicam_ioc_query __user *argument)
+{
+	struct nicam_ioc_query answer = { .version = NICAM_DRIVER_VERSION };
+
+	if (IS_ENABLED(CONFIG_IPV6))
+		answer.features |= NICAM_FEATURE_IPV6;
+	if (IS_ENABLED(CONFIG_BPF_SYSCALL))
+		answer.features |= NICAM_FEATURE_HANDLERS;
+	if (nicam_poller_is_offered())
+		answer.features |= NICAM_FEATURE_POLLER;
+	return copy_to_user(argument, &answer, sizeof(answer)) ? -EFAULT : 0;
+}
+
+static int ioctl_doorbell(struct nicam_port *port)
+{
+	int err = nicam_queue_doorbell(port);
+
+	nicam_poller_wake(port);
+	return err;
 }
 
 static int ioctl_start(struct nicam_port *port, struct nicam_ioc_start __user *argument)
@@ -81,6 +108,8 @@ static long nicam_ioctl(struct file *file, unsigned int command, unsigned long v
 
 	if (_IOC_TYPE(command) != NICAM_IOC_TYPE)
 		return -ENOTTY;
+	if (command == NICAM_IOC_QUERY)
+		return ioctl_query(argument);
 	if (command != NICAM_IOC_START && !nicam_port_is_started(port))
 		return -ENOTCONN;
 
@@ -96,7 +125,7 @@ static long nicam_ioctl(struct file *file, unsigned int command, unsigned long v
 	case NICAM_IOC_HANDLER_SET:
 		return ioctl_handler_set(port, argument);
 	case NICAM_IOC_DOORBELL:
-		return nicam_queue_doorbell(port);
+		return ioctl_doorbell(port);
 	case NICAM_IOC_FAREWELL:
 		nicam_run_farewell(port);
 		return 0;
@@ -116,7 +145,7 @@ static __poll_t nicam_poll(struct file *file, poll_table *table)
 {
 	struct nicam_port *port = file->private_data;
 
-	poll_wait(file, &port->pollers, table);
+	poll_wait(file, &port->sleepers, table);
 	if (!nicam_port_is_started(port))
 		return EPOLLERR;
 	return READ_ONCE(port->user->woken) ? EPOLLIN | EPOLLRDNORM : 0;
@@ -130,6 +159,7 @@ static const struct file_operations nicam_operations = {
 	.compat_ioctl = compat_ptr_ioctl,
 	.mmap = nicam_mmap,
 	.poll = nicam_poll,
+	.show_fdinfo = nicam_fdinfo_show,
 };
 
 static struct miscdevice nicam_device = {
@@ -145,13 +175,14 @@ static int __init nicam_init(void)
 
 	if (err)
 		return err;
+	nicam_account_init();
 	err = misc_register(&nicam_device);
 	if (err)
 		nicam_run_exit();
 	return err;
 }
 
-/* Each port holds the module, and closing one waits for its hook and its timer. */
+/* Each port holds the module, and closing one waits for its hook, timer and poller. */
 static void __exit nicam_exit(void)
 {
 	misc_deregister(&nicam_device);

@@ -54,11 +54,17 @@ int nicam_peer_add(struct nicam_port *port, const struct nicam_ioc_peer *request
 	if (!request_is_valid(port, request) || !path_is_valid(port->socket->sk, &local, &remote))
 		return -EINVAL;
 
+	err = nicam_charge_add(&port->charge, sizeof(*peer));
+	if (err)
+		return err;
 	peer = kzalloc(sizeof(*peer), GFP_KERNEL_ACCOUNT);
-	if (!peer)
-		return -ENOMEM;
+	if (!peer) {
+		err = -ENOMEM;
+		goto err_charge;
+	}
 	peer->local = local;
 	peer->remote = remote;
+	peer->unsegmented = true;
 	nicam_peer_init(&peer->rx, request->key, request->index_there, request->frame_size,
 			&request->remote);
 	nicam_tx_peer_init(&peer->tx, &peer->rx, request->index);
@@ -67,8 +73,11 @@ int nicam_peer_add(struct nicam_port *port, const struct nicam_ioc_peer *request
 	mutex_lock(&port->mutex);
 	err = publish(port, request->index, peer);
 	mutex_unlock(&port->mutex);
-	if (err)
-		kfree(peer);
+	if (!err)
+		return 0;
+	kfree(peer);
+err_charge:
+	nicam_charge_drop(&port->charge, sizeof(*peer));
 	return err;
 }
 

@@ -10,6 +10,7 @@
 /* It stays until its port closes, so a pointer to it needs no protection. */
 struct nicam_driver_peer {
 	struct in6_addr local, remote; /* Fixed. IPv4 addresses are mapped. */
+	bool unsegmented; /* Until a route without IPsec is seen. Any sender writes it. */
 	struct nicam_peer rx;
 	struct nicam_tx_peer tx; /* Under the queue's lock. */
 };

@@ -4,9 +4,11 @@
 #include <linux/sched.h>
 #include <linux/slab.h>
 
+#include "compat.h"
 #include "firmware/receive.h"
 #include "peer.h"
 #include "port.h"
+#include "trace.h"
 
 #define COMMAND_FLAGS \
 	(NICAM_COMMAND_SEND | NICAM_COMMAND_FETCH | NICAM_COMMAND_HURRY | NICAM_COMMAND_ALONE)
@@ -83,6 +85,7 @@ void nicam_board_complete(struct nicam_port *port, u32 slot, int status, const v
 	u32 entry = queue->completion_tail++ % NICAM_QUEUE_ENTRIES;
 
 	lockdep_assert_held(&queue->lock);
+	trace_nicam_complete(port->id, slot, status, length);
 	/* A reply is no longer than its peer's frames, and those fit a slot. */
 	if (length)
 		memcpy(queue->tx.slots + slot * queue->tx.slot_size, reply, length);
@@ -114,6 +117,7 @@ static int post(struct nicam_port *port, const struct nicam_command *mapped)
 	/* The firmware checks these too, but knows nothing of speculation. */
 	command.lane = array_index_nospec(command.lane, NICAM_LANES);
 	command.slot = array_index_nospec(command.slot, tx->slot_count);
+	trace_nicam_command(port->id, &command);
 	return nicam_tx_post(tx, &peer->tx, &command);
 }
 
@@ -127,16 +131,29 @@ static bool take_commands(struct nicam_port *port, int *err)
 
 	lockdep_assert_held(&queue->lock);
 	if (tail - queue->command_head > NICAM_QUEUE_ENTRIES) {
-		queue->command_head = tail;
+		WRITE_ONCE(queue->command_head, tail);
 		*err = -EINVAL;
 	}
 	for (u32 i = 0; i < COMMANDS_PER_HOLD && queue->command_head != tail; i++) {
-		if (post(port, &user->commands[queue->command_head++ % NICAM_QUEUE_ENTRIES]))
+		if (post(port, &user->commands[queue->command_head % NICAM_QUEUE_ENTRIES]))
 			*err = -EINVAL;
+		WRITE_ONCE(queue->command_head, queue->command_head + 1);
 	}
 	/* The rank may reuse the entries once it sees this. */
 	smp_store_release(&user->command_head, queue->command_head);
 	return queue->command_head != tail;
+}
+
+static bool take_and_run(struct nicam_port *port, int *err)
+{
+	bool more;
+
+	local_bh_disable();
+	spin_lock(&port->queue.lock);
+	more = take_commands(port, err);
+	run_and_unlock(port);
+	local_bh_enable();
+	return more;
 }
 
 /* One lap covers all that was queued before the call, whatever other threads add meanwhile. */
@@ -144,19 +161,23 @@ int nicam_queue_doorbell(struct nicam_port *port)
 {
 	int err = 0;
 
+	nicam_count(&port->user->mapped, doorbells, 1);
 	for (u32 taken = 0; taken < NICAM_QUEUE_ENTRIES; taken += COMMANDS_PER_HOLD) {
-		bool more;
-
-		local_bh_disable();
-		spin_lock(&port->queue.lock);
-		more = take_commands(port, &err);
-		run_and_unlock(port);
-		local_bh_enable();
-		if (!more)
+		if (!take_and_run(port, &err))
 			break;
 		cond_resched();
 	}
 	return err;
+}
+
+bool nicam_queue_poll(struct nicam_port *port)
+{
+	int ignored;
+
+	if (READ_ONCE(port->user->command_tail) == READ_ONCE(port->queue.command_head))
+		return false;
+	take_and_run(port, &ignored);
+	return true;
 }
 
 int nicam_queue_init(struct nicam_port *port, const struct nicam_ioc_start *request)
@@ -178,8 +199,7 @@ int nicam_queue_init(struct nicam_port *port, const struct nicam_ioc_start *requ
 		.deadline = NICAM_NEVER,
 	};
 	spin_lock_init(&queue->lock);
-	hrtimer_init(&queue->timer, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
-	queue->timer.function = timer_expired;
+	hrtimer_setup(&queue->timer, timer_expired, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_SOFT);
 	queue->timer_due = NICAM_NEVER;
 
 	queue->command_head = NICAM_QUEUE_START;
@@ -187,6 +207,7 @@ int nicam_queue_init(struct nicam_port *port, const struct nicam_ioc_start *requ
 	port->user->command_tail = NICAM_QUEUE_START;
 	port->user->command_head = NICAM_QUEUE_START;
 	port->user->completion_tail = NICAM_QUEUE_START;
+	port->user->need_wakeup = 1;
 	return 0;
 }
 

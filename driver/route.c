@@ -136,12 +136,11 @@ int nicam_route_find(struct nicam_route *route, struct sock *sk,
 	return PTR_ERR_OR_ZERO(route->dst);
 }
 
-/* A multiple of 8, so that a receiver on this machine can use the frame in place. */
 u32 nicam_route_headroom(const struct nicam_route *route)
 {
 	u32 below_ip = LL_RESERVED_SPACE(route->dst->dev) + route->dst->header_len;
 
-	return ALIGN(below_ip + sizeof(struct ipv6hdr) + sizeof(struct udphdr), 8);
+	return below_ip + sizeof(struct ipv6hdr) + sizeof(struct udphdr);
 }
 
 void nicam_route_output(const struct nicam_route *route, struct sk_buff *skb)

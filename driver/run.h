@@ -12,6 +12,8 @@ void nicam_run_exit(void);
 
 /* Serves a datagram, which starts at its UDP header. True if the library should see it. */
 bool nicam_run_receive(struct nicam_port *port, struct sk_buff *skb);
+/* Returns when every run that had begun has ended. */
+void nicam_run_barrier(void);
 void nicam_run_farewell(struct nicam_port *port);
 
 #endif

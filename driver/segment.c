@@ -3,13 +3,13 @@
 #include <linux/capability.h>
 #include <linux/mm.h>
 #include <linux/nospec.h>
-#include <linux/sched/mm.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/vmalloc.h>
 
 #include "firmware/board.h"
 #include "port.h"
+#include "run.h"
 #include "segment.h"
 
 /* The list of pages is one kvmalloc(). */
@@ -19,24 +19,37 @@
 
 /* Fixed while it is in a port's table. */
 struct nicam_segment {
-	void *base;
-	u64 size;
+	void *base; /* Where offset 0 would be. */
+	u64 start, end; /* The offsets that peers may use. */
+	unsigned long count;
 	struct page **pages;
-	struct mm_struct *mm; /* Whose limit is charged; another process may close the port. */
 };
 
-static void uncharge(struct mm_struct *mm, unsigned long count)
+/* The list of pages, and the page tables of their mapping. */
+static size_t cost(unsigned long count)
 {
-	atomic64_sub(count, &mm->pinned_vm);
+	return sizeof(struct nicam_segment) + count * (sizeof(struct page *) + sizeof(pte_t));
 }
 
-static int charge(struct mm_struct *mm, unsigned long count)
+static void uncharge(struct nicam_port *port, unsigned long count)
 {
-	u64 total = atomic64_add_return(count, &mm->pinned_vm);
+	atomic_long_sub(count, &port->pinned_pages);
+	atomic64_sub(count, &port->mm->pinned_vm);
+	nicam_charge_drop(&port->charge, cost(count));
+}
 
+static int charge(struct nicam_port *port, unsigned long count)
+{
+	int err = count > PAGES_MAX ? -ENOMEM : nicam_charge_add(&port->charge, cost(count));
+	u64 total;
+
+	if (err)
+		return err;
+	atomic_long_add(count, &port->pinned_pages);
+	total = atomic64_add_return(count, &port->mm->pinned_vm);
 	if (total <= rlimit(RLIMIT_MEMLOCK) >> PAGE_SHIFT || capable(CAP_IPC_LOCK))
 		return 0;
-	uncharge(mm, count);
+	uncharge(port, count);
 	return -ENOMEM;
 }
 
@@ -67,12 +80,14 @@ static int pin(struct page **pages, unsigned long count, unsigned long address)
 	return 0;
 }
 
-static int segment_init(struct nicam_segment *segment, unsigned long address, u64 size)
+static int segment_init(struct nicam_port *port, struct nicam_segment *segment,
+			unsigned long address, u64 size)
 {
-	unsigned long count = size >> PAGE_SHIFT;
+	unsigned long count = PFN_DOWN(address + size - 1) - PFN_DOWN(address) + 1;
+	void *mapping;
 	int err;
 
-	err = count > PAGES_MAX ? -ENOMEM : charge(current->mm, count);
+	err = charge(port, count);
 	if (err)
 		return err;
 	segment->pages =
@@ -81,17 +96,18 @@ static int segment_init(struct nicam_segment *segment, unsigned long address, u6
 		err = -ENOMEM;
 		goto err_uncharge;
 	}
-	err = pin(segment->pages, count, address);
+	err = pin(segment->pages, count, address & PAGE_MASK);
 	if (err)
 		goto err_list;
-	segment->base = vmap(segment->pages, count, VM_MAP, PAGE_KERNEL);
-	if (!segment->base) {
+	mapping = vmap(segment->pages, count, VM_MAP, PAGE_KERNEL);
+	if (!mapping) {
 		err = -ENOMEM;
 		goto err_unpin;
 	}
-	segment->size = size;
-	segment->mm = current->mm;
-	mmgrab(segment->mm);
+	segment->start = address % NICAM_SEGMENT_ALIGN;
+	segment->end = segment->start + size;
+	segment->base = mapping + offset_in_page(address) - segment->start;
+	segment->count = count;
 	return 0;
 
 err_unpin:
@@ -99,19 +115,16 @@ err_unpin:
 err_list:
 	kvfree(segment->pages);
 err_uncharge:
-	uncharge(current->mm, count);
+	uncharge(port, count);
 	return err;
 }
 
-static void segment_free(struct nicam_segment *segment)
+static void segment_free(struct nicam_port *port, struct nicam_segment *segment)
 {
-	unsigned long count = segment->size >> PAGE_SHIFT;
-
-	vunmap(segment->base);
-	unpin(segment->pages, count, true);
+	vunmap(segment->base - offset_in_page(segment->base));
+	unpin(segment->pages, segment->count, true);
 	kvfree(segment->pages);
-	uncharge(segment->mm, count);
-	mmdrop(segment->mm);
+	uncharge(port, segment->count);
 	kfree(segment);
 }
 
@@ -137,15 +150,17 @@ int nicam_segment_add(struct nicam_port *port, const struct nicam_ioc_segment *r
 	int err;
 
 	if (request->id >= NICAM_SEGMENTS || request->reserved || !request->size ||
-	    !PAGE_ALIGNED(request->address | request->size) ||
 	    request->address + request->size < request->address)
 		return -EINVAL;
+	/* Else a row of children could each leave their limit's worth of pins behind. */
+	if (current->mm != port->mm)
+		return -EPERM;
 
 	segment = kzalloc(sizeof(*segment), GFP_KERNEL_ACCOUNT);
 	if (!segment)
 		return -ENOMEM;
 	/* Outside the mutex: gigabytes take seconds, and peers must not wait for them. */
-	err = segment_init(segment, request->address, request->size);
+	err = segment_init(port, segment, request->address, request->size);
 	if (err) {
 		kfree(segment);
 		return err;
@@ -155,7 +170,7 @@ int nicam_segment_add(struct nicam_port *port, const struct nicam_ioc_segment *r
 	err = publish(port, request->id, segment);
 	mutex_unlock(&port->mutex);
 	if (err)
-		segment_free(segment);
+		segment_free(port, segment);
 	return err;
 }
 
@@ -174,8 +189,8 @@ int nicam_segment_drop(struct nicam_port *port, u32 id)
 	if (!segment)
 		return -ENOENT;
 
-	synchronize_rcu();
-	segment_free(segment);
+	nicam_run_barrier();
+	segment_free(port, segment);
 	return 0;
 }
 
@@ -185,12 +200,12 @@ void nicam_segment_free_all(struct nicam_port *port)
 		struct nicam_segment *segment = rcu_dereference_protected(port->segments[id], true);
 
 		if (segment)
-			segment_free(segment);
+			segment_free(port, segment);
 	}
 }
 
-/* Both numbers come from the wire. The result lasts until the run leaves its RCU section. */
-static void *resolve(struct nicam_port *port, u64 address, u32 length)
+/* Both numbers come from the wire. The result lasts until the run ends. */
+void *nicam_segment_find(struct nicam_port *port, u64 address, u32 length)
 {
 	u64 offset = address & (BIT_ULL(NICAM_SEGMENT_SHIFT) - 1);
 	u32 id = address >> NICAM_SEGMENT_SHIFT;
@@ -201,32 +216,21 @@ static void *resolve(struct nicam_port *port, u64 address, u32 length)
 		return NULL;
 	entry = entry_of(port, id);
 	segment = rcu_dereference(*entry);
-	if (!segment || offset + length > segment->size)
+	if (!segment || offset < segment->start || offset + length > segment->end)
 		return NULL;
 	return segment->base +
-	       (offset & array_index_mask_nospec(offset + length, segment->size + 1));
+	       (offset & array_index_mask_nospec(offset + length, segment->end + 1));
 }
 
 void *nicam_board_object(struct nicam_port *port, struct nicam_rx *rx, u64 address, u32 size)
 {
-	return resolve(port, address, size);
-}
-
-bool nicam_board_write(struct nicam_port *port, struct nicam_rx *rx, u64 address, const void *from,
-		       u32 length)
-{
-	void *to = resolve(port, address, length);
-
-	if (!to)
-		return false;
-	memcpy(to, from, length);
-	return true;
+	return nicam_segment_find(port, address, size);
 }
 
 bool nicam_board_read(struct nicam_port *port, struct nicam_rx *rx, u64 address, void *to,
 		      u32 length)
 {
-	const void *from = resolve(port, address, length);
+	const void *from = nicam_segment_find(port, address, length);
 
 	if (!from)
 		return false;

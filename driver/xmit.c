@@ -3,6 +3,7 @@
  * From frames to socket buffers. Nothing here waits or reports an error: a frame
  * that cannot leave is lost, and the protocol recovers it like any other.
  */
+#include <linux/ipv6.h>
 #include <linux/skbuff.h>
 #include <linux/udp.h>
 #include <net/dst.h>
@@ -12,10 +13,14 @@
 #include "peer.h"
 #include "port.h"
 #include "route.h"
+#include "trace.h"
 #include "xmit.h"
 
 /* A larger payload goes in pages, so that no send needs a high-order allocation to succeed. */
 #define LINEAR_MAX 2048
+
+/* Enough for most routes. A multiple of 8, so that a receiver here can use the frame in place. */
+#define HEADROOM ALIGN(LL_MAX_HEADER + sizeof(struct ipv6hdr) + sizeof(struct udphdr), 8)
 
 static_assert(NICAM_BATCH_FRAMES <= UDP_MAX_SEGMENTS);
 
@@ -40,7 +45,7 @@ void nicam_xmit_exit(void)
 	}
 }
 
-static bool append_to_pages(struct sk_buff *skb, const void *data, u32 length)
+bool nicam_xmit_append(struct sk_buff *skb, const void *data, u32 length)
 {
 	struct page_frag *spare = this_cpu_ptr(&spare_page);
 
@@ -67,88 +72,98 @@ static bool append_to_pages(struct sk_buff *skb, const void *data, u32 length)
 	return true;
 }
 
-/* The frames are copied, because the rank can still write to its slots. */
-static struct sk_buff *build(const struct nicam_route *route, struct nicam_tx_frame *const *frames,
-			     u32 count)
+struct sk_buff *nicam_xmit_alloc(u32 linear)
 {
-	u32 total = (count - 1) * frames[0]->length + frames[count - 1]->length;
-	u32 headroom = nicam_route_headroom(route);
-	u32 linear = total <= LINEAR_MAX ? total : 0;
-	struct sk_buff *skb;
+	struct sk_buff *skb = alloc_skb(HEADROOM + linear, GFP_ATOMIC | __GFP_NOWARN);
 
-	skb = alloc_skb(headroom + linear + route->dst->dev->needed_tailroom,
-			GFP_ATOMIC | __GFP_NOWARN);
-	if (!skb)
-		return NULL;
-	skb_reserve(skb, headroom);
-
-	for (u32 i = 0; i < count; i++) {
-		if (linear) {
-			skb_put_data(skb, frames[i]->data, frames[i]->length);
-		} else if (!append_to_pages(skb, frames[i]->data, frames[i]->length)) {
-			kfree_skb(skb);
-			return NULL;
-		}
-	}
-	if (count > 1) {
-		skb_shinfo(skb)->gso_type = SKB_GSO_UDP_L4;
-		skb_shinfo(skb)->gso_size = frames[0]->length;
-		skb_shinfo(skb)->gso_segs = count;
-	}
+	if (skb)
+		skb_reserve(skb, HEADROOM);
 	return skb;
 }
 
-static void send_datagram(const struct nicam_route *route, struct nicam_tx_frame *const *frames,
-			  u32 count)
+/* Like UDP itself, we leave no segmentation to IPsec. */
+static bool route_takes(const struct nicam_route *route, struct sk_buff *skb)
 {
-	struct sk_buff *skb;
-
-	if (sk_wmem_alloc_get(route->sk) >= READ_ONCE(route->sk->sk_sndbuf))
-		return;
-	skb = build(route, frames, count);
-	if (!skb)
-		return;
-	skb_set_owner_w(skb, route->sk);
-
-	__this_cpu_write(sending, true);
-	nicam_route_output(route, skb);
-	__this_cpu_write(sending, false);
+	return !(skb_is_gso(skb) && dst_xfrm(route->dst)) &&
+	       sk_wmem_alloc_get(route->sk) < READ_ONCE(route->sk->sk_sndbuf) &&
+	       !skb_cow_head(skb, nicam_route_headroom(route));
 }
 
-static void send_frames(struct nicam_port *port, const struct nicam_driver_peer *peer,
-			struct nicam_tx_frame *const *frames, u32 count)
+void nicam_xmit_send(struct nicam_port *port, struct nicam_driver_peer *peer, struct sk_buff *skb,
+		     u32 frame_size)
 {
+	u32 frames = DIV_ROUND_UP(skb->len, frame_size);
 	struct nicam_route route;
 
 	lockdep_assert_in_softirq();
+	if (frames > 1) {
+		skb_shinfo(skb)->gso_type = SKB_GSO_UDP_L4;
+		skb_shinfo(skb)->gso_size = frame_size;
+		skb_shinfo(skb)->gso_segs = frames;
+	}
+
 	rcu_read_lock();
 	if (nicam_route_find(&route, port->socket->sk, peer))
-		goto out;
+		goto err_lost;
+	WRITE_ONCE(peer->unsegmented, !!dst_xfrm(route.dst));
+	if (!route_takes(&route, skb))
+		goto err_route;
 
-	/* Like UDP itself, we leave no segmentation to IPsec. */
-	if (dst_xfrm(route.dst)) {
-		for (u32 i = 0; i < count; i++)
-			send_datagram(&route, &frames[i], 1);
-	} else {
-		send_datagram(&route, frames, count);
-	}
+	trace_nicam_send(port->id, peer->tx.index, skb->len, frames);
+	skb_set_owner_w(skb, route.sk);
+	__this_cpu_write(sending, true);
+	nicam_route_output(&route, skb);
+	__this_cpu_write(sending, false);
 	dst_release(route.dst);
-out:
 	rcu_read_unlock();
+	return;
+
+err_route:
+	dst_release(route.dst);
+err_lost:
+	rcu_read_unlock();
+	kfree_skb(skb);
+}
+
+/* The frames are copied, because the rank can still write to its slots. */
+static void send_together(struct nicam_port *port, struct nicam_driver_peer *peer,
+			  struct nicam_tx_frame *const *frames, u32 count)
+{
+	u32 total = (count - 1) * frames[0]->length + frames[count - 1]->length;
+	u32 linear = total <= LINEAR_MAX ? total : 0;
+	struct sk_buff *skb = nicam_xmit_alloc(linear);
+
+	if (!skb)
+		return;
+	for (u32 i = 0; i < count; i++) {
+		if (linear) {
+			skb_put_data(skb, frames[i]->data, frames[i]->length);
+		} else if (!nicam_xmit_append(skb, frames[i]->data, frames[i]->length)) {
+			kfree_skb(skb);
+			return;
+		}
+	}
+	nicam_xmit_send(port, peer, skb, frames[0]->length);
+}
+
+void nicam_xmit_frame(struct nicam_port *port, struct nicam_driver_peer *peer, void *data,
+		      u32 length)
+{
+	struct nicam_tx_frame frame = { .data = data, .length = length };
+	struct nicam_tx_frame *frames = &frame;
+
+	send_together(port, peer, &frames, 1);
 }
 
 /* Every send takes the kernel's ordinary path, so a cautious one is no different. */
-void nicam_board_transmit(struct nicam_port *port, struct nicam_tx_peer *peer,
+void nicam_board_transmit(struct nicam_port *port, struct nicam_tx_peer *tx,
 			  struct nicam_tx_frame *const *frames, u32 count, bool cautious)
 {
+	struct nicam_driver_peer *peer = container_of(tx, struct nicam_driver_peer, tx);
+
 	lockdep_assert_held(&port->queue.lock);
-	send_frames(port, container_of(peer, struct nicam_driver_peer, tx), frames, count);
-}
-
-void nicam_board_send(struct nicam_port *port, struct nicam_rx *rx, u32 peer, u32 length)
-{
-	struct nicam_tx_frame frame = { .data = &rx->out, .length = length };
-	struct nicam_tx_frame *frames = &frame;
-
-	send_frames(port, nicam_peer_find(port, peer), &frames, 1);
+	for (u32 step, i = 0; i < count; i += step) {
+		step = READ_ONCE(peer->unsegmented) ? 1 : count - i;
+		send_together(port, peer, &frames[i], step);
+	}
 }

@@ -213,16 +213,18 @@ static int apply_message(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer 
 			 const struct nicam_op *op)
 {
 	struct nicam_mapped *mapped = nicam_board_mapped(ctx, rx);
+	bool system = op->code == NICAM_OP_SYSTEM;
 	u32 ring;
 
 	if (!mapped)
 		return NICAM_APPLY_REFUSED;
 	if (rx->lane == NICAM_LANE_REQUEST && !op->offset)
-		peer->request_ring = nicam_inbox_route(&mapped->inbox, op->detail);
+		peer->request_ring = system ? NICAM_RING_BACKGROUND :
+					      nicam_inbox_route(&mapped->inbox, op->detail);
 	ring = rx->lane == NICAM_LANE_REQUEST ? peer->request_ring & NICAM_RING_BACKGROUND :
 						NICAM_RING_REPLY;
 	if (!nicam_ring_push(&mapped->inbox.rings[ring], &peer->ring_end[ring], rx->peer, op,
-			     op + 1, false))
+			     op + 1, nicam_record_kind(op)))
 		return NICAM_APPLY_NOT_READY;
 	rx->events |= NICAM_EVENT_MESSAGE(ring);
 	return NICAM_APPLY_MORE;
@@ -233,7 +235,7 @@ static int apply_op(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *peer
 {
 	bool replay = rx->cursor < rx->replay_until;
 
-	if (op->code == NICAM_OP_MESSAGE)
+	if (op->code == NICAM_OP_MESSAGE || op->code == NICAM_OP_SYSTEM)
 		return replay ? NICAM_APPLY_MORE : apply_message(ctx, rx, peer, op);
 	if (rx->lane != NICAM_LANE_REQUEST)
 		return NICAM_APPLY_REFUSED;

@@ -95,7 +95,9 @@ static bool hand_to_library(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_pe
 	whole.offset = 0;
 	whole.total = op->length;
 	if (!nicam_ring_push(&mapped->inbox.rings[ring], &peer->ring_end[ring], rx->peer, &whole,
-			     op + 1, peer->nic_owed == NICAM_OWED_PASS_UP))
+			     op + 1,
+			     peer->nic_owed == NICAM_OWED_PASS_UP ? NICAM_RECORD_PASSED_UP :
+								    NICAM_RECORD_MESSAGE))
 		return false;
 	rx->events |= NICAM_EVENT_MESSAGE(ring);
 	peer->nic_owed = 0;

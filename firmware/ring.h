@@ -49,12 +49,16 @@ static inline bool nicam_ring_claim(struct nicam_ring *ring, u32 size, u64 *end)
 	return false;
 }
 
+static inline u8 nicam_record_kind(const struct nicam_op *op)
+{
+	return op->code == NICAM_OP_SYSTEM ? NICAM_RECORD_SYSTEM : NICAM_RECORD_MESSAGE;
+}
+
 /* Queues the fragment that op describes, of at most NICAM_FRAME_MAX bytes. False if no room. */
 static inline __attribute__((always_inline)) bool nicam_ring_push(struct nicam_ring *ring, u64 *end,
 								  u32 peer,
 								  const struct nicam_op *op,
-								  const void *payload,
-								  bool passed_up)
+								  const void *payload, u8 kind)
 {
 	u32 length = nicam_bound(op->length);
 	u32 size = nicam_record_size(length);
@@ -73,7 +77,7 @@ static inline __attribute__((always_inline)) bool nicam_ring_push(struct nicam_r
 	record->offset = op->offset;
 	record->length = length;
 	record->handler = op->detail;
-	record->passed_up = passed_up;
+	record->kind = kind;
 	nicam_board_copy_in(ring->bytes, sizeof(ring->bytes), position + sizeof(*record), payload,
 			    length);
 	/* Publishes the record, and orders it before the caller's look for sleepers. */

@@ -10,7 +10,10 @@
 #error "nicam needs a little-endian machine"
 #endif
 
-#define NICAM_WIRE_VERSION 1
+#define NICAM_WIRE_VERSION 2
+
+/* Segments below this number lie in a board's own memory. The others are registered. */
+#define NICAM_SHARED_SEGMENTS 1024
 
 /* Frames that a lane may have in flight. */
 #define NICAM_WINDOW 256
@@ -55,6 +58,7 @@ enum nicam_op_code {
 	NICAM_OP_NIC, /* A whole message for a NIC handler. */
 	NICAM_OP_PUT_STRIDED, /* The payload is the stride, as a word, and then the blocks. */
 	NICAM_OP_GET_STRIDED, /* The payload is the stride. */
+	NICAM_OP_SYSTEM, /* The payload is operations, which the library applies and answers. */
 };
 
 enum nicam_atomic_code {
@@ -91,7 +95,7 @@ struct nicam_op {
 	union {
 		u32 wanted; /* GET: bytes to read. */
 		u32 ticket; /* ATOMIC: which kept result is this one's. */
-		u32 token; /* MESSAGE, NIC: as in struct nicam_record. */
+		u32 token; /* MESSAGE, NIC, SYSTEM: as in struct nicam_record. */
 		struct { /* STRIDED */
 			u16 block;
 			u16 blocks;

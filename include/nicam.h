@@ -115,6 +115,17 @@ struct nicam_addr {
 int nicam_alloc(struct nicam_port *port, size_t size, struct nicam_mem *mem);
 int nicam_free(struct nicam_port *port, struct nicam_mem *mem);
 
+/*
+ * Lets peers use any writable memory of this rank's, to the byte. It is not a
+ * collective: send them nicam_at(mem, 0). Its pages are all taken at once, and
+ * a child of fork() gets copies of private ones.
+ *
+ * Once nicam_unregister() has returned, nothing touches the memory, and it may
+ * be unmapped. An operation that comes later is refused.
+ */
+int nicam_register(struct nicam_port *port, void *base, size_t size, struct nicam_mem *mem);
+int nicam_unregister(struct nicam_port *port, struct nicam_mem *mem);
+
 /* An offset past the end gives a place that every operation refuses, with ERANGE. */
 static inline struct nicam_addr nicam_at(const struct nicam_mem *mem, size_t offset)
 {
@@ -127,7 +138,7 @@ static inline struct nicam_addr nicam_at(const struct nicam_mem *mem, size_t off
 	return at;
 }
 
-/* A pointer to a rank's memory, or NULL if the rank is on another node. */
+/* A pointer to a rank's memory, or NULL if it is on another node or another's registered memory. */
 void *nicam_pointer(struct nicam_port *port, int rank, struct nicam_addr at);
 
 /* Requests and waits */

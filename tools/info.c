@@ -1,14 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* nicam_info: which boards work here, and why the others do not. */
+/* nicam_info: which boards work here, why the others do not, and the live ports. */
 #include <nicam.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "options.h"
+#include "ports.h"
 
 static const char help[] =
 	"Usage: nicam_info [OPTIONS]\n"
-	"Tries each board, and says which one NICAM_BOARD=auto takes across nodes.\n\n" COMMON_HELP;
+	"Tries each board, and says which one NICAM_BOARD=auto takes across nodes.\n"
+	"Then shows your open ports of nicam.ko, with their counters; root sees everybody's.\n\n" COMMON_HELP;
 
 static void print_json(const char *board, bool works, bool chosen, const char *reason)
 {
@@ -46,5 +48,6 @@ int main(int argc, char **argv)
 		(json ? print_json : print_row)(board, works, chosen, reason);
 		found |= chosen;
 	}
+	ports_print(json);
 	return found ? EXIT_SUCCESS : EXIT_FAILURE;
 }

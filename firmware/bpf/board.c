@@ -34,9 +34,9 @@ static __always_inline u8 *granule_at(struct nicam_rx *rx, u64 address)
 	u32 id = address >> NICAM_SEGMENT_SHIFT;
 	void *segment;
 
-	if (id >= NICAM_SEGMENTS)
+	if (id >= NICAM_SHARED_SEGMENTS)
 		return NULL;
-	segment = lookup(&segments, port_index(rx) * NICAM_SEGMENTS + id);
+	segment = lookup(&segments, port_index(rx) * NICAM_SHARED_SEGMENTS + id);
 	return segment ? lookup(segment, granule) : NULL;
 }
 
@@ -139,7 +139,8 @@ NICAM_VERIFIED int nicam_bpf_feedback(struct nicam_rx *rx, const struct nicam_fr
 	port = lookup(&ports, port_index(rx));
 	if (frame->header.flags & NICAM_FLAG_ECHO)
 		op.address = bpf_ktime_get_ns();
-	if (!port || !nicam_ring_push(&port->feedback, &end, rx->peer, &op, frame, false))
+	if (!port ||
+	    !nicam_ring_push(&port->feedback, &end, rx->peer, &op, frame, NICAM_RECORD_MESSAGE))
 		return false;
 	rx->events |= NICAM_EVENT_SENT;
 	return true;

@@ -26,9 +26,6 @@
 #define FRAMES_MAX 128
 #define WORKSPACE_TRIES 4
 
-#define FRAME_HEAD (sizeof(struct nicam_header) + sizeof(struct nicam_op))
-#define DIRECT_BYTES_MIN 512
-
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
 int nicam_bpf_admit(struct __sk_buff *skb, struct workspace *work);
@@ -191,18 +188,15 @@ NICAM_VERIFIED int nicam_bpf_end(struct __sk_buff *skb, struct workspace *work)
 	return work->pending ? bpf_redirect(work->pending, 0) : TC_ACT_SHOT;
 }
 
-/* A frame that is one put, and is sure to be applied at once, needs no copy of its data. */
 static __always_inline bool goes_direct(struct workspace *work, u32 length)
 {
 	const struct nicam_header *header = &work->frame.header;
 	const struct nicam_op *op = (const struct nicam_op *)(header + 1);
 	struct nicam_bpf_peer *entry = peer_entry(&work->rx, work->rx.peer);
 
-	return header->type == NICAM_FRAME_DATA && !(header->flags & NICAM_FLAG_LANE) &&
-	       op->code == NICAM_OP_PUT && op->length == length - FRAME_HEAD &&
-	       op->address % NICAM_BPF_GRANULE < NICAM_BPF_DIRECT_LIMIT &&
-	       work->rx.claimed[NICAM_LANE_REQUEST] && entry &&
-	       header->seq == entry->peer.lanes[NICAM_LANE_REQUEST].next;
+	return op->address % NICAM_BPF_GRANULE < NICAM_BPF_DIRECT_LIMIT && entry &&
+	       work->rx.claimed[NICAM_LANE_REQUEST] &&
+	       nicam_receive_is_direct(&entry->peer, header, length);
 }
 
 /* Brings the next frame into work->frame. Returns its length, or 0. */
@@ -231,9 +225,10 @@ NICAM_VERIFIED int nicam_bpf_next_frame(struct __sk_buff *skb, struct workspace 
 	}
 
 	offset += work->headers;
-	if (length > DIRECT_BYTES_MIN &&
-	    !bpf_skb_load_bytes(skb, offset, &work->frame, FRAME_HEAD) && goes_direct(work, length))
-		work->direct = offset + FRAME_HEAD;
+	if (length > NICAM_DIRECT_BYTES_MIN &&
+	    !bpf_skb_load_bytes(skb, offset, &work->frame, NICAM_FRAME_HEAD) &&
+	    goes_direct(work, length))
+		work->direct = offset + NICAM_FRAME_HEAD;
 	else if (bpf_skb_load_bytes(skb, offset, &work->frame, nicam_bound(length - 1) + 1))
 		return 0;
 	return length;

@@ -46,7 +46,7 @@ struct nicam_bpf_layout {
 /* The map "sockets" has an entry for each UDP port number: 1 + the port's index, or 0. */
 #define NICAM_BPF_SOCKETS 65536
 
-/* The map "segments" holds segment s of port p at p * NICAM_SEGMENTS + s. */
+/* The map "segments" holds segment s of port p at p * NICAM_SHARED_SEGMENTS + s. */
 
 /* The map "handlers" holds NIC handler h of port p at p * NICAM_HANDLER_SLOTS + h. */
 

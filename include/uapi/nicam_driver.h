@@ -2,17 +2,26 @@
 /*
  * /dev/nicam: one open file is one port.
  *
- * Bind a UDP socket, hand it over with NICAM_IOC_START, and map the port. From
- * then on the driver serves the peers named with NICAM_IOC_PEER_ADD. Frames of
- * first contact still reach the socket, and so do those with the port's key and
- * another wire version, which also count as strays. No others do, unless the
- * kernel hands them over in one merged buffer with such a frame.
+ * Ask NICAM_IOC_QUERY what the driver is, bind a UDP socket, hand it over with
+ * NICAM_IOC_START, and map the port. From then on the driver serves the peers
+ * named with NICAM_IOC_PEER_ADD. firmware/wire.h has the frames.
+ *
+ * Three kinds of frame still reach the socket, all with the port's key: those
+ * of first contact, signals for a segment that the driver does not have, and
+ * those of another wire version, which also count as strays. No others do,
+ * unless the kernel hands them over in one merged buffer with such a frame.
  *
  * The driver's frames are charged to the socket's send buffer, and are lost
  * when it is full. Closing the port makes the socket an ordinary one again.
  *
- * Reserved fields must be zero. Calls other than NICAM_IOC_START fail with
- * ENOTCONN until that has succeeded.
+ * The driver's memory is charged to the caller's memory cgroup, and to the
+ * opener's share, which the parameter user_memory_mb sets. Past that share,
+ * open() and the calls that add something fail with EDQUOT.
+ *
+ * /proc/PID/fdinfo shows a started port and its counters, as "nicam-" keys.
+ *
+ * Reserved fields must be zero. Calls other than NICAM_IOC_QUERY and
+ * NICAM_IOC_START fail with ENOTCONN until the port has started.
  */
 #ifndef _UAPI_NICAM_DRIVER_H
 #define _UAPI_NICAM_DRIVER_H
@@ -21,7 +30,22 @@
 
 #include "nicam_port.h"
 
-#define NICAM_DRIVER_VERSION 1
+/* It changes when a layout or a meaning does, the wire's included. Additions get a feature bit. */
+#define NICAM_DRIVER_VERSION 2
+
+/* The kernel has IPv6, so a peer may have such an address. */
+#define NICAM_FEATURE_IPV6 (1ULL << 0)
+/* The kernel can load BPF, so NICAM_IOC_HANDLER_SET can work. */
+#define NICAM_FEATURE_HANDLERS (1ULL << 1)
+/* A port that starts now gets a polling thread: the parameter poll_us is not 0. */
+#define NICAM_FEATURE_POLLER (1ULL << 2)
+
+/* Its layout never changes. Ignore the bits that you do not know. */
+struct nicam_ioc_query {
+	__u32 version;
+	__u32 reserved;
+	__u64 features;
+};
 
 #define NICAM_SLOTS_MAX 2048
 #define NICAM_SLOT_BYTES_MAX (4 * 1024 * 1024)
@@ -48,7 +72,15 @@ struct nicam_completion {
  */
 #define NICAM_QUEUE_START 0xffffff00U
 
-/* What mmap(MAP_SHARED) gives at offset 0. The slots follow it. */
+/*
+ * What mmap(MAP_SHARED) gives at offset 0. The slots follow it.
+ *
+ * To send: fill slots and commands, store command_tail, make a full memory
+ * barrier, and call NICAM_IOC_DOORBELL if need_wakeup is set.
+ *
+ * To sleep: clear woken, set the events in mapped.armed, make a full memory
+ * barrier, look once more for what you wait for, and poll() for POLLIN.
+ */
 struct nicam_driver_port {
 	__u32 command_tail; /* Written by the rank. */
 	__u32 reserved1[15];
@@ -58,6 +90,9 @@ struct nicam_driver_port {
 	/* The driver sets it for an armed event. poll() gives POLLIN until the rank clears it. */
 	__u32 woken;
 	__u32 reserved2[13];
+	/* Written by the driver: 0 only while a polling thread watches command_tail. */
+	__u32 need_wakeup;
+	__u32 reserved3[15];
 	struct nicam_command commands[NICAM_QUEUE_ENTRIES];
 	struct nicam_completion completions[NICAM_QUEUE_ENTRIES];
 	struct nicam_mapped mapped;
@@ -95,10 +130,16 @@ struct nicam_ioc_peer {
 };
 
 /*
- * Pins whole pages of the caller's writable memory, charged to RLIMIT_MEMLOCK
- * (ENOMEM past it). NICAM_IOC_SEGMENT_DROP reads only id, and returns once no
- * frame can touch the pages. EEXIST: the id is taken. ENOENT: it is not.
- * EINVAL: the range is empty, or not whole pages. EFAULT: it cannot be pinned.
+ * Lets peers use exactly these bytes of the caller's writable memory, at the
+ * offsets from address % NICAM_SEGMENT_ALIGN on. The pages that hold them are
+ * pinned, and charged to RLIMIT_MEMLOCK (ENOMEM past it). The segment keeps
+ * those pages whatever becomes of the mapping: a fork() leaves them with the
+ * parent, and new memory at the same address is no part of the segment.
+ *
+ * NICAM_IOC_SEGMENT_DROP reads only id, and returns once no frame can touch the
+ * pages. EEXIST: the id is taken. ENOENT: it is not. EINVAL: the range is empty
+ * or wraps. EFAULT: it cannot be pinned. EPERM: the caller's address space is
+ * not the one that started the port.
  */
 struct nicam_ioc_segment {
 	__u32 id; /* Below NICAM_SEGMENTS. */
@@ -123,10 +164,14 @@ struct nicam_ioc_handler {
 #define NICAM_IOC_PEER_ADD _IOW(NICAM_IOC_TYPE, 1, struct nicam_ioc_peer)
 #define NICAM_IOC_SEGMENT_ADD _IOW(NICAM_IOC_TYPE, 2, struct nicam_ioc_segment)
 #define NICAM_IOC_SEGMENT_DROP _IOW(NICAM_IOC_TYPE, 3, struct nicam_ioc_segment)
-/* Takes every queued command. EINVAL: a bad one was skipped. */
+/*
+ * Takes every queued command, and wakes the polling thread. EINVAL: a bad
+ * command was skipped. The polling thread skips one without a word.
+ */
 #define NICAM_IOC_DOORBELL _IO(NICAM_IOC_TYPE, 4)
 /* Acknowledges to every peer all that it has sent. For a port that is about to close. */
 #define NICAM_IOC_FAREWELL _IO(NICAM_IOC_TYPE, 5)
 #define NICAM_IOC_HANDLER_SET _IOW(NICAM_IOC_TYPE, 6, struct nicam_ioc_handler)
+#define NICAM_IOC_QUERY _IOR(NICAM_IOC_TYPE, 7, struct nicam_ioc_query)
 
 #endif

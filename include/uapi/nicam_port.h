@@ -15,7 +15,7 @@
 #define NICAM_FRAME_MAX 8952
 
 #define NICAM_PEERS_MAX 65536
-#define NICAM_SEGMENTS 1024
+#define NICAM_SEGMENTS 4096
 #define NICAM_HANDLER_SLOTS 256
 
 /* Kept for a board that passes messages to NIC handlers through a segment. */
@@ -23,6 +23,9 @@
 
 /* An address is a segment's number above this bit, and an offset below it. */
 #define NICAM_SEGMENT_SHIFT 48
+
+/* A segment's first byte has its virtual address modulo this as offset, which keeps alignment. */
+#define NICAM_SEGMENT_ALIGN 4096
 
 /* One end of a path. An IPv4 address is written ::ffff:a.b.c.d. */
 struct nicam_endpoint {
@@ -33,6 +36,12 @@ struct nicam_endpoint {
 
 #define NICAM_RING_BYTES (256 * 1024)
 #define NICAM_RING_CELL 64
+
+enum nicam_record_kind {
+	NICAM_RECORD_MESSAGE,
+	NICAM_RECORD_PASSED_UP, /* The NIC handler has run, and wants the host's to. */
+	NICAM_RECORD_SYSTEM, /* Operations on memory that only the library can reach. */
+};
 
 /*
  * One fragment of a message. It starts on a cell and is never split: the last
@@ -46,7 +55,7 @@ struct nicam_record {
 	__u32 offset; /* Where this fragment belongs in it. */
 	__u16 length; /* Bytes that follow the record. */
 	__u8 handler; /* On the reply lane, it is the library's to define. */
-	__u8 passed_up; /* The NIC handler has run, and wants the host's to. */
+	__u8 kind;
 };
 
 /*
@@ -91,7 +100,9 @@ struct nicam_inbox {
 	X(not_ready) /* Turned away by a full ring. */                   \
 	X(strays) /* Dropped for their version, key, sender or shape. */ \
 	X(refused) /* Operations out of bounds. */                       \
-	X(nic_runs) /* Of NIC handlers, by the firmware. */
+	X(nic_runs) /* Of NIC handlers, by the firmware. */              \
+	X(system_messages) /* Served by the library. */                  \
+	X(doorbells) /* System calls that rang the driver. */
 
 /* The receive half's counters are approximate when several CPUs run it at once. */
 struct nicam_port_stats {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "../port/inbox.h"
+#include "../port/system_message.h"
 #include "wait.h"
 
 /* Records taken from one ring before the wait's condition is looked at again. */
@@ -33,6 +34,12 @@ int nicam_mail_check_index(struct nicam_core *core, int index)
 	return error;
 }
 
+void nicam_mail_listen(struct nicam_core *core)
+{
+	if (!nicam_swap(&core->mail.has_background, true))
+		nicam_node_prod(&core->port, core->port.node.index);
+}
+
 int nicam_handler_set(struct nicam_port *port, int index, nicam_handler handler, void *context,
 		      unsigned int flags)
 {
@@ -47,14 +54,13 @@ int nicam_handler_set(struct nicam_port *port, int index, nicam_handler handler,
 	if (!error) {
 		mail->bindings[index].context = context;
 		nicam_release(&mail->bindings[index].handler, handler);
-		mail->has_background |= ring == NICAM_RING_BACKGROUND;
 		nicam_store(&port->mapped->inbox.route[index], ring);
 		nicam_store(&port->node.own->inbox.route[index], ring);
 		port->events |= NICAM_EVENT_MESSAGE(NICAM_RING_CALLER);
 	}
 	nicam_unlock(port);
 	if (!error && ring == NICAM_RING_BACKGROUND)
-		nicam_node_prod(port, port->node.index);
+		nicam_mail_listen(nicam_core_of(port));
 	return error;
 }
 
@@ -107,7 +113,7 @@ static void deliver(struct nicam_core *core, const struct nicam_record *record, 
 	struct nicam_delivery delivery = { { &core->port, (int)record->peer, data, record->total },
 					   record->token,
 					   record->handler,
-					   record->passed_up };
+					   record->kind == NICAM_RECORD_PASSED_UP };
 
 	if (error) {
 		nicam_mail_refuse(&delivery, error);
@@ -203,10 +209,20 @@ static bool would_overtake(struct nicam_port *port, struct nicam_reader *reader,
 static bool take_request(struct nicam_core *core, struct nicam_reader *reader,
 			 const struct nicam_record *record)
 {
-	if (unlikely(!nicam_acquire(&core->mail.bindings[record->handler].handler)))
+	bool system = record->kind == NICAM_RECORD_SYSTEM;
+
+	if (!system && unlikely(!nicam_acquire(&core->mail.bindings[record->handler].handler)))
 		return give_up_on_handler(core, record);
-	if ((record->token && nicam_load(&core->port.outbox.copied_bytes) > COPIED_BYTES_MAX) ||
-	    would_overtake(&core->port, reader, record))
+	if ((system || record->token) &&
+	    nicam_load(&core->port.outbox.copied_bytes) > COPIED_BYTES_MAX)
+		return false;
+	if (system) {
+		nicam_lock(&core->port);
+		nicam_system_serve(&core->port, record);
+		nicam_leave(core);
+		return true;
+	}
+	if (would_overtake(&core->port, reader, record))
 		return false;
 	if (record->length == record->total)
 		deliver(core, record, record + 1, 0);
@@ -218,7 +234,9 @@ static bool take_request(struct nicam_core *core, struct nicam_reader *reader,
 static void take_reply(struct nicam_core *core, const struct nicam_record *record)
 {
 	nicam_lock(&core->port);
-	if (record->handler >= NICAM_BULK_ASK)
+	if (record->kind == NICAM_RECORD_SYSTEM)
+		nicam_system_answer(&core->port, record);
+	else if (record->handler >= NICAM_BULK_ASK)
 		nicam_bulks_take(core, record);
 	else
 		nicam_calls_answer(core, record);
@@ -282,7 +300,7 @@ static bool is_drained(struct nicam_core *core, void *argument)
 
 		if (head >= drain->ends[i])
 			continue;
-		if (!nicam_acquire(&next->size) ||
+		if (!nicam_acquire(&next->size) || nicam_load(&next->kind) == NICAM_RECORD_SYSTEM ||
 		    nicam_load(&core->mail.bindings[nicam_acquire(&next->handler)].handler) ||
 		    nicam_load(&ring->head) != head)
 			return false;

@@ -21,17 +21,13 @@ static size_t round_up(size_t size, size_t unit)
 	return (size + unit - 1) / unit * unit;
 }
 
-static u32 segment_of(u64 address)
+static void enter_segment(struct nicam_heap *heap, struct nicam_block *block, u64 address,
+			  size_t size)
 {
-	return address >> NICAM_SEGMENT_SHIFT;
-}
-
-static void enter_segment(struct nicam_heap *heap, struct nicam_block *block, u32 id, size_t size)
-{
-	*block = (struct nicam_block){ .address = nicam_address(id, 0), .size = size };
+	*block = (struct nicam_block){ .address = address, .size = size };
 	TAILQ_INSERT_TAIL(&heap->blocks, block, link);
 	heap->total += size;
-	heap->next_id = id + 1;
+	heap->next_id = nicam_segment_of(address) + 1;
 }
 
 /* What is left over goes to *spare, which is then the heap's. */
@@ -92,13 +88,32 @@ static size_t growth(const struct nicam_heap *heap)
 /* Numbers are reused as late as possible, so that a stale address is refused. */
 static int pick_segment(struct nicam_core *core)
 {
-	for (u32 i = 0; i < NICAM_SEGMENTS; i++) {
-		u32 id = (core->heap.next_id + i) % NICAM_SEGMENTS;
+	for (u32 i = 0; i < NICAM_SHARED_SEGMENTS; i++) {
+		u32 id = (core->heap.next_id + i) % NICAM_SHARED_SEGMENTS;
 
-		if (!core->port.segments[id].base && id != NICAM_EXCHANGE_SEGMENT)
+		if (!core->port.segments[id].base)
 			return (int)id;
 	}
 	return nicam_report(&core->port, -ENOSPC, "all of the port's segments are in use");
+}
+
+/* An address is the same on every rank, so one board that cannot reach it decides for all. */
+static int agree_on_address(struct nicam_core *core, u32 id, u64 *address)
+{
+	struct nicam_port *port = &core->port;
+	int error;
+
+	*address = nicam_address(id, 0) | (port->segments[id].hosted ? NICAM_ADDRESS_HOSTED : 0);
+	error = nicam_allreduce(nicam_world(port), address, address, 1, NICAM_UINT64, NICAM_OR);
+	if (error || !(*address & NICAM_ADDRESS_HOSTED))
+		return error;
+	nicam_mail_listen(core);
+	if (!port->rank && !core->heap.has_hosted)
+		nicam_say(
+			port,
+			"some memory cannot be pinned, and is served more slowly; raise ulimit -l");
+	core->heap.has_hosted = true;
+	return 0;
 }
 
 static int grow(struct nicam_core *core, struct nicam_block *block, size_t size)
@@ -106,16 +121,18 @@ static int grow(struct nicam_core *core, struct nicam_block *block, size_t size)
 	struct nicam_port *port = &core->port;
 	struct nicam_team *world = nicam_world(port);
 	int id = pick_segment(core), error;
+	u64 address;
 
 	if (id < 0)
 		return id;
 	error = nicam_team_agree(world, "nicam_alloc", size, nicam_segment_add(port, id, size));
 	error = error ?:
 			nicam_team_agree(world, "nicam_alloc", size, nicam_segment_share(port, id));
+	error = error ?: agree_on_address(core, id, &address);
 	if (error)
 		nicam_segment_drop(port, id);
 	else
-		enter_segment(&core->heap, block, id, size);
+		enter_segment(&core->heap, block, address, size);
 	return error;
 }
 
@@ -183,7 +200,7 @@ static int release(struct nicam_port *port, struct nicam_mem *mem)
 {
 	struct nicam_heap *heap = &nicam_core_of(port)->heap;
 	struct nicam_block *block = find_used(heap, mem);
-	u32 id = segment_of(mem->address);
+	u32 id = nicam_segment_of(mem->address);
 	int error;
 
 	/* First, so that no trigger can fire after the quiet. */

@@ -13,6 +13,7 @@ struct nicam_heap {
 	TAILQ_HEAD(nicam_block_list, nicam_block) blocks;
 	size_t total;
 	u32 next_id;
+	bool has_hosted;
 };
 
 void nicam_heap_start(struct nicam_core *core);

@@ -49,11 +49,12 @@ static inline __attribute__((always_inline)) int nicam_issue(struct nicam_port *
 	if (entry->neighbour == NICAM_REMOTE || nicam_acquire(&entry->backlog) ||
 	    (transfers->code == NICAM_OP_MESSAGE && transfers->length > NICAM_LOCAL_FRAGMENT))
 		return nicam_issue_locked(nicam_core_of(port), rank, transfers, count, urgent);
-	for (u32 i = 0; i < count && !status; i++)
-		status = nicam_local_run(port, entry->neighbour, NICAM_LANE_REQUEST, &transfers[i]);
-	/* Only a message can meet a full ring, and it travels alone. */
-	if (unlikely(status == -EAGAIN))
-		return nicam_issue_locked(nicam_core_of(port), rank, transfers, count, urgent);
+	for (; count && !status; count--, transfers++) {
+		status = nicam_local_run(port, entry->neighbour, NICAM_LANE_REQUEST, transfers);
+		if (unlikely(status == -EAGAIN))
+			return nicam_issue_locked(nicam_core_of(port), rank, transfers, count,
+						  urgent);
+	}
 	return status;
 }
 

@@ -42,8 +42,9 @@ struct nicam_mail {
 	} bindings[NICAM_HANDLERS];
 	struct nicam_reader readers[NICAM_RINGS];
 
+	bool has_background; /* Only ever set. */
+
 	/* Under the port's lock. */
-	bool has_background;
 	u32 call_count;
 	u32 calls_used; /* Entries from here on have never been. */
 	u32 call_serial;
@@ -52,6 +53,9 @@ struct nicam_mail {
 	struct nicam_call *free_calls;
 	struct nicam_call calls[NICAM_CALLS];
 };
+
+/* From now on the progress thread takes background and system messages. */
+void nicam_mail_listen(struct nicam_core *core);
 
 /* Runs the handlers that a caller may, or the progress thread. True if anything was taken. */
 bool nicam_mail_run(struct nicam_core *core, bool caller);

@@ -139,9 +139,10 @@ static u32 wanted_events(struct nicam_core *core)
 {
 	u32 events = 0;
 
-	if (core->mail.has_background)
+	if (nicam_load(&core->mail.has_background))
 		events |= NICAM_EVENT_MESSAGE(NICAM_RING_BACKGROUND);
-	if (core->mail.call_count || core->teams.bulks || core->port.failure)
+	if (core->mail.call_count || core->teams.bulks || core->port.failure ||
+	    !TAILQ_EMPTY(&core->port.outbox.unanswered))
 		events |= NICAM_EVENT_MESSAGE(NICAM_RING_REPLY);
 	if (core->whens.count)
 		events |= NICAM_EVENT_MEMORY | NICAM_EVENT_ROUND;

@@ -283,7 +283,9 @@ int nicam_team_split(struct nicam_team *parent, int color, int key, struct nicam
 
 static int announce_departure(struct nicam_port *port, u32 rank, u64 schedule)
 {
-	struct nicam_addr word = { schedule + offsetof(struct nicam_team_memory, departed),
+	/* The schedule may not be pinned. Its owner is waiting in the library anyway. */
+	struct nicam_addr word = { NICAM_ADDRESS_HOSTED + schedule +
+					   offsetof(struct nicam_team_memory, departed),
 				   sizeof(u64) };
 
 	return nicam_atomic64(port, (int)rank, word, NICAM_ATOMIC_ADD, 1, NULL);

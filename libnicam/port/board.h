@@ -13,8 +13,8 @@ struct nicam_nic;
 struct nicam_segment;
 
 /*
- * Once the port is open, all but segment_add, segment_drop and nic_load are called
- * under its lock.
+ * Once the port is open, all but nic_load and those for segments are called under
+ * its lock.
  */
 struct nicam_board {
 	const char *name;
@@ -34,6 +34,8 @@ struct nicam_board {
 
 	/* Gives the segment a descriptor that the node's ranks can map, and maps it here. */
 	int (*segment_add)(struct nicam_port *port, struct nicam_segment *segment);
+	/* Optional: has the receive half serve a segment. False if it cannot. */
+	bool (*segment_reach)(struct nicam_port *port, struct nicam_segment *segment);
 	void (*segment_drop)(struct nicam_port *port, struct nicam_segment *segment);
 
 	/* Optional: sets nic->program and nic->state, or neither if the library must run it. */

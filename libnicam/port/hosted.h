@@ -15,6 +15,10 @@ struct nicam_hosted {
 	struct nicam_nic_message nic_message;
 	u64 now;
 
+	/* For system messages, whose answers are sent while rx may be in use. */
+	struct nicam_rx system_rx;
+	struct nicam_peer system_peer;
+
 	/* Frames that the receive half has made, for one peer, and that can leave as one batch. */
 	u32 out_peer;
 	u32 out_count;

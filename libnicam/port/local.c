@@ -4,6 +4,7 @@
 #include "firmware/atomic.h"
 #include "firmware/ring.h"
 #include "local.h"
+#include "system_message.h"
 
 /* An aligned word moves whole, since a rank may be polling it. */
 static void copy(void *to, const void *from, size_t length)
@@ -33,29 +34,35 @@ static void change_word(void *word, const struct nicam_transfer *transfer)
 		memcpy(transfer->to, &old, nicam_transfer_width(transfer));
 }
 
+bool nicam_local_push(struct nicam_port *port, u32 neighbour, u32 ring, const struct nicam_op *op,
+		      const void *payload)
+{
+	u64 *last_end = &port->node.neighbours[neighbour].ring_end[ring],
+	    end = nicam_load(last_end);
+
+	if (!nicam_ring_push(&port->node.stations[neighbour].inbox.rings[ring], &end, port->rank,
+			     op, payload, nicam_record_kind(op)))
+		return false;
+	nicam_store(last_end, end);
+	nicam_node_wake(port, neighbour, NICAM_EVENT_MESSAGE(ring));
+	return true;
+}
+
 static int deliver(struct nicam_port *port, u32 neighbour, u32 lane,
 		   struct nicam_transfer *transfer)
 {
-	struct nicam_inbox *inbox = &port->node.stations[neighbour].inbox;
-	u64 *last_end, end;
-	u32 ring;
-
 	if (!transfer->done)
 		transfer->ring = lane == NICAM_LANE_REPLY ?
 					 NICAM_RING_REPLY :
-					 nicam_inbox_route(inbox, transfer->detail);
-	ring = transfer->ring;
-	last_end = &port->node.neighbours[neighbour].ring_end[ring];
-	end = nicam_load(last_end);
+					 nicam_inbox_route(&port->node.stations[neighbour].inbox,
+							   transfer->detail);
 	do {
 		struct nicam_op op = nicam_transfer_fragment(transfer, NICAM_LOCAL_FRAGMENT);
 
-		if (!nicam_ring_push(&inbox->rings[ring], &end, port->rank, &op,
-				     transfer->from + transfer->done, false))
+		if (!nicam_local_push(port, neighbour, transfer->ring, &op,
+				      transfer->from + transfer->done))
 			return -EAGAIN;
-		nicam_store(last_end, end);
 		transfer->done += op.length;
-		nicam_node_wake(port, neighbour, NICAM_EVENT_MESSAGE(ring));
 	} while (transfer->done < transfer->length);
 	return 0;
 }
@@ -84,11 +91,13 @@ int nicam_local_run(struct nicam_port *port, u32 neighbour, u32 lane,
 	const struct nicam_strides *strides = &transfer->strides;
 	void *place;
 
-	if (transfer->code == NICAM_OP_MESSAGE)
+	if (transfer->code == NICAM_OP_MESSAGE || transfer->code == NICAM_OP_SYSTEM)
 		return deliver(port, neighbour, lane, transfer);
 	if (unlikely(transfer->code == NICAM_OP_END))
 		return follow_handlers(port, neighbour, transfer);
 	place = nicam_segment_find(port->segments, neighbour, transfer->address, reach(transfer));
+	if (unlikely(!place) && nicam_system_is_needed(port, (int)neighbour, transfer))
+		return -EAGAIN;
 	if (unlikely(!place))
 		return nicam_report(port, -EFAULT,
 				    "%s %u has no memory at that place; was it freed?",

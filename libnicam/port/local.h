@@ -9,10 +9,14 @@
 #define NICAM_LOCAL_FRAGMENT 8192
 
 /*
- * Returns 0, -EAGAIN if a ring is full, or -EFAULT. An END is done when the
- * neighbour has run the background handlers of all that was there before it.
+ * Returns 0, -EFAULT, or -EAGAIN if a ring is full or it takes a system message. An END is
+ * done when the neighbour has run the background handlers of all that was there before it.
  */
 int nicam_local_run(struct nicam_port *port, u32 neighbour, u32 lane,
 		    struct nicam_transfer *transfer);
+
+/* Queues one fragment in one of the neighbour's rings. False if there is no room. */
+bool nicam_local_push(struct nicam_port *port, u32 neighbour, u32 ring, const struct nicam_op *op,
+		      const void *payload);
 
 #endif

@@ -14,25 +14,35 @@
 
 struct module {
 	struct nicam_driver_port *shared;
-	u32 command_tail;
+	u64 features;
+	u32 command_tail; /* Published by the doorbell, so that the polling thread sees whole
+			     batches. */
 	u32 completion_head;
 	int exchange; /* The map that NIC handlers share with the driver, or -1. */
 };
 
-static int open_device(struct nicam_reason *reason)
+static int open_device(struct nicam_ioc_query *driver, struct nicam_reason *reason)
 {
 	int fd = open(DEVICE, O_RDWR | O_CLOEXEC);
 
-	if (fd >= 0)
-		return fd;
-	if (errno == ENOENT || errno == ENODEV)
+	if (fd < 0 && (errno == ENOENT || errno == ENODEV))
 		return nicam_explain(reason, -ENODEV, "there is no " DEVICE "; load nicam.ko");
-	return nicam_explain(reason, -errno, "cannot open " DEVICE ": %m");
+	if (fd < 0 && errno == EACCES)
+		return nicam_explain(reason, -EACCES, "cannot open " DEVICE "; join its group");
+	if (fd < 0)
+		return nicam_explain(reason, -errno, "cannot open " DEVICE ": %m");
+	if (!ioctl(fd, NICAM_IOC_QUERY, driver) && driver->version == NICAM_DRIVER_VERSION)
+		return fd;
+	close(fd);
+	return nicam_explain(
+		reason, -EPROTO,
+		"the driver's interface is version %u, and the library's %u; load the nicam.ko of this release",
+		driver->version ?: 1, NICAM_DRIVER_VERSION);
 }
 
 static int module_probe(struct nicam_reason *reason)
 {
-	int fd = open_device(reason);
+	int fd = open_device(&(struct nicam_ioc_query){}, reason);
 
 	nicam_close(fd);
 	return fd < 0 ? fd : 0;
@@ -55,26 +65,24 @@ static int module_open(struct nicam_port *port, struct nicam_reason *reason)
 		.timeout_ms = port->settings.timeout / NICAM_MILLISECOND,
 	};
 	struct module *module = calloc(1, sizeof(*module));
+	struct nicam_ioc_query driver = {};
 
 	port->board_data = module;
 	if (module)
 		module->exchange = -1;
 	if (!module || nicam_hosted_map_state(port))
 		return nicam_explain(reason, -ENOMEM, "%s", strerror(ENOMEM));
-	port->board_fd = open_device(reason);
+	port->board_fd = open_device(&driver, reason);
 	if (port->board_fd < 0)
 		return port->board_fd;
-	if (ioctl(port->board_fd, NICAM_IOC_START, &start)) {
-		if (errno != EPROTO)
-			return nicam_explain(reason, -errno, "the driver refuses the port: %m");
-		return nicam_explain(reason, -EPROTO,
-				     "the driver's interface is version %u, and the library's %u",
-				     start.version, NICAM_DRIVER_VERSION);
-	}
+	if (ioctl(port->board_fd, NICAM_IOC_START, &start))
+		return nicam_explain(reason, -errno, "the driver refuses the port: %m%s",
+				     errno == EDQUOT ? "; see its parameter user_memory_mb" : "");
 	module->shared = nicam_map(port->board_fd, 0, shared_size(port));
 	if (!module->shared)
 		return nicam_explain(reason, -errno, "cannot map the port: %m");
 
+	module->features = driver.features;
 	module->command_tail = NICAM_QUEUE_START;
 	module->completion_head = NICAM_QUEUE_START;
 	port->mapped = &module->shared->mapped;
@@ -96,18 +104,13 @@ static void module_close(struct nicam_port *port)
 	free(module);
 }
 
-static int module_segment_add(struct nicam_port *port, struct nicam_segment *segment)
+static bool module_segment_reach(struct nicam_port *port, struct nicam_segment *segment)
 {
-	int error = nicam_segment_from_file(port, segment);
 	struct nicam_ioc_segment pin = { .id = segment->id,
 					 .address = (uintptr_t)segment->base,
 					 .size = segment->size };
 
-	if (error || !ioctl(port->board_fd, NICAM_IOC_SEGMENT_ADD, &pin))
-		return error;
-	if (errno != ENOMEM)
-		return -errno;
-	return nicam_report(port, -ENOMEM, "the driver pins segments; is ulimit -l high enough?");
+	return !ioctl(port->board_fd, NICAM_IOC_SEGMENT_ADD, &pin);
 }
 
 static void module_segment_drop(struct nicam_port *port, struct nicam_segment *segment)
@@ -143,7 +146,8 @@ static int module_nic_load(struct nicam_port *port, struct nicam_nic *nic)
 {
 	struct module *module = port->board_data;
 
-	if (module->exchange < 0 && nicam_bpf_handler_allowed())
+	if (module->exchange < 0 && (module->features & NICAM_FEATURE_HANDLERS) &&
+	    nicam_bpf_handler_allowed())
 		module->exchange = make_exchange(port, nicam_libbpf());
 	if (module->exchange < 0)
 		return 0;
@@ -178,7 +182,12 @@ static void module_farewell(struct nicam_port *port)
 
 static void module_doorbell(struct nicam_port *port, u64 now)
 {
-	ioctl(port->board_fd, NICAM_IOC_DOORBELL);
+	struct module *module = port->board_data;
+
+	/* Also a full barrier, which pairs with that of a polling thread on its way to sleep. */
+	nicam_swap(&module->shared->command_tail, module->command_tail);
+	if (__atomic_load_n(&module->shared->need_wakeup, __ATOMIC_SEQ_CST))
+		ioctl(port->board_fd, NICAM_IOC_DOORBELL);
 }
 
 static void module_post(struct nicam_port *port, struct nicam_conn *conn,
@@ -187,10 +196,11 @@ static void module_post(struct nicam_port *port, struct nicam_conn *conn,
 	struct module *module = port->board_data;
 	struct nicam_driver_port *shared = module->shared;
 
-	if (module->command_tail - nicam_acquire(&shared->command_head) == NICAM_QUEUE_ENTRIES)
-		module_doorbell(port, 0);
+	if (module->command_tail - nicam_acquire(&shared->command_head) == NICAM_QUEUE_ENTRIES) {
+		nicam_release(&shared->command_tail, module->command_tail);
+		ioctl(port->board_fd, NICAM_IOC_DOORBELL);
+	}
 	shared->commands[module->command_tail++ % NICAM_QUEUE_ENTRIES] = *command;
-	nicam_release(&shared->command_tail, module->command_tail);
 }
 
 static bool module_has_news(struct nicam_port *port)
@@ -226,7 +236,8 @@ const struct nicam_board nicam_board_module = {
 	.probe = module_probe,
 	.open = module_open,
 	.close = module_close,
-	.segment_add = module_segment_add,
+	.segment_add = nicam_segment_from_file,
+	.segment_reach = module_segment_reach,
 	.segment_drop = module_segment_drop,
 	.nic_load = module_nic_load,
 	.nic_install = module_nic_install,

@@ -6,6 +6,7 @@
 #include "contact.h"
 #include "local.h"
 #include "slot.h"
+#include "system_message.h"
 
 /* An operation starts a burst if it follows a send by less than half the send's own time. */
 #define BURST_GAP_MIN (2 * NICAM_MICROSECOND)
@@ -74,13 +75,18 @@ static int advance(struct nicam_port *port, struct nicam_queue *queue,
 {
 	struct nicam_conn *conn = queue->conn;
 	int neighbour = port->entries[conn->index].neighbour;
+	bool system = nicam_system_is_needed(port, neighbour, transfer);
 
 	if (unlikely(conn->error))
 		return conn->error;
-	if (neighbour != NICAM_REMOTE)
+	/* The library applies system messages some time after they arrive. Nothing may pass them.
+	 */
+	if (unlikely(!STAILQ_EMPTY(&queue->unanswered)) && !system)
+		return -EAGAIN;
+	if (neighbour != NICAM_REMOTE && !system)
 		return nicam_local_run(port, neighbour, queue->lane, transfer);
 	if (likely(conn->state == NICAM_CONN_LIVE))
-		return nicam_pack(port, queue, transfer, owner);
+		return nicam_pack(port, queue, transfer, owner, system);
 	nicam_contact_start(port, conn);
 	return -EAGAIN;
 }

@@ -28,6 +28,11 @@ struct nicam_slot {
 	u32 reply_length; /* Header included; 0 if the frame fetches nothing. */
 	u32 nic_ops;
 	struct nicam_fetch *fetches, **last_fetch;
+
+	/* A system message is complete when the board has let go of it and it has its answer. */
+	bool system, posted, answered;
+	int status;
+	STAILQ_ENTRY(nicam_slot) unanswered_link;
 };
 
 /* A transfer in a backlog. */
@@ -52,7 +57,9 @@ struct nicam_outbox {
 
 	TAILQ_HEAD(, nicam_queue) open; /* Queues that have an open frame. */
 	TAILQ_HEAD(, nicam_queue) backlogged;
-	u32 backlog;
+	u32 backlog; /* Transfers, and queues whose system messages wait for a neighbour's ring. */
+	TAILQ_HEAD(, nicam_queue) unanswered; /* Queues that have system messages out. */
+	u64 keepalive_at;
 	size_t copied_bytes;
 
 	bool holding; /* A burst has left frames open, or closed but unrung. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "packer.h"
+#include "system_message.h"
 
 /* Replies wait in a ring on some boards, with a record's overhead each. */
 #define FETCH_BYTES (NICAM_RING_BYTES * 3 / 4)
@@ -27,7 +28,7 @@ struct nicam_slot *nicam_pack_room(struct nicam_packer *packer, u32 bytes, u32 r
 	struct nicam_slot *slot = packer->queue->open;
 	u32 frame_size = packer->conn->frame_size;
 
-	if (slot && slot->length + bytes <= frame_size &&
+	if (slot && slot->system == packer->system && slot->length + bytes <= frame_size &&
 	    nicam_reply_used(slot) + reply_bytes <= frame_size)
 		return slot;
 	/* Frames of one size can share a segmented send. */
@@ -38,7 +39,10 @@ struct nicam_slot *nicam_pack_room(struct nicam_packer *packer, u32 bytes, u32 r
 	nicam_slot_close(packer->port, packer->queue, 0);
 	if (slot)
 		ring_for_batch(packer->port, slot->length);
-	return nicam_slot_open(packer->port, packer->queue, packer->owner);
+	slot = nicam_slot_open(packer->port, packer->queue, packer->owner);
+	if (unlikely(packer->system) && slot)
+		nicam_system_open(packer->port, slot);
+	return slot;
 }
 
 void *nicam_pack_op(struct nicam_slot *slot, const struct nicam_op *op)
@@ -76,10 +80,8 @@ int nicam_pack_bytes(struct nicam_packer *packer)
 			return -EAGAIN;
 		op = nicam_transfer_fragment(transfer, packer->conn->frame_size - slot->length -
 							       NICAM_OP_BYTES);
-		if (put) {
-			op.code = NICAM_OP_PUT;
+		if (put)
 			op.address = transfer->address + transfer->done;
-		}
 		append(slot, &op, transfer->from + transfer->done);
 		transfer->done += op.length;
 	} while (transfer->done < transfer->length);
@@ -230,15 +232,16 @@ static bool must_follow_gets(const struct nicam_transfer *transfer)
 }
 
 int nicam_pack(struct nicam_port *port, struct nicam_queue *queue, struct nicam_transfer *transfer,
-	       struct nicam_pending *owner)
+	       struct nicam_pending *owner, bool system)
 {
-	struct nicam_packer packer = { port, queue, queue->conn, transfer, owner };
+	struct nicam_packer packer = { port, queue, queue->conn, transfer, owner, system };
 
 	if (queue->conn->gets && queue->lane == NICAM_LANE_REQUEST && must_follow_gets(transfer))
 		return -EAGAIN;
 	switch (transfer->code) {
 	case NICAM_OP_PUT:
 	case NICAM_OP_MESSAGE:
+	case NICAM_OP_SYSTEM:
 		return nicam_pack_bytes(&packer);
 	case NICAM_OP_GET:
 		return nicam_pack_get(&packer);

@@ -13,6 +13,7 @@ struct nicam_packer {
 	struct nicam_conn *conn;
 	struct nicam_transfer *transfer;
 	struct nicam_pending *owner;
+	bool system;
 };
 
 /*

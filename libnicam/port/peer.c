@@ -15,12 +15,14 @@ struct nicam_conn *nicam_conn_get(struct nicam_port *port, u32 index)
 	if (!conn)
 		return NULL;
 	conn->index = index;
+	conn->frame_size = port->frame_size;
 	conn->state = entry->neighbour == NICAM_REMOTE ? NICAM_CONN_IDLE : NICAM_CONN_LIVE;
 	for (int lane = 0; lane < NICAM_LANES; lane++) {
 		conn->queues[lane].conn = conn;
 		conn->queues[lane].lane = lane;
 		conn->queues[lane].waits_seen = nicam_load(&port->outbox.waits) - 1;
 		STAILQ_INIT(&conn->queues[lane].backlog);
+		STAILQ_INIT(&conn->queues[lane].unanswered);
 	}
 	entry->conn = conn;
 	return conn;
@@ -91,6 +93,8 @@ void nicam_conn_fail(struct nicam_port *port, struct nicam_conn *conn, int error
 		return;
 	explain(port, conn, error);
 	conn->error = error;
+	/* For good, so that no later transfer to a neighbour goes round the error. */
+	nicam_release(&port->entries[conn->index].backlog, port->entries[conn->index].backlog + 1);
 	port->lost_peers++;
 	nicam_port_fail(port, error);
 }

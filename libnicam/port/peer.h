@@ -14,7 +14,8 @@ struct nicam_entry {
 	struct nicam_identity identity;
 	int neighbour; /* Its index on this node, or NICAM_REMOTE. */
 	u32 node;
-	u32 backlog; /* Read without the lock, by transfers that would overtake it. */
+	/* With system messages. Read without the lock, by transfers that would overtake it. */
+	u32 backlog;
 	struct nicam_conn *conn; /* Made on first use. */
 };
 
@@ -26,7 +27,12 @@ struct nicam_queue {
 	struct nicam_slot *open; /* The frame that is being filled. */
 	u32 slots;
 	STAILQ_HEAD(, nicam_waiting) backlog;
-	TAILQ_ENTRY(nicam_queue) open_link, backlog_link;
+	TAILQ_ENTRY(nicam_queue) open_link, backlog_link, unanswered_link;
+
+	/* System messages that have no answer yet, and the first that met a neighbour's full ring.
+	 */
+	STAILQ_HEAD(, nicam_slot) unanswered;
+	struct nicam_slot *undelivered;
 
 	/* The port's counts when this lane last sent, and was last hurried. */
 	u32 waits_seen, quiets_seen;
@@ -58,6 +64,7 @@ struct nicam_conn {
 	u64 tickets; /* Those in use. */
 	u32 fetch_bytes;
 	u32 gets; /* Outstanding. */
+	bool refused; /* One of its system messages was out of bounds. Final. */
 
 	struct nicam_tx_peer tx; /* Where the transmit half runs in the library. */
 	bool queued_in_kernel; /* A short cut might overtake frames that are in a qdisc. */

@@ -5,6 +5,7 @@
 #include "contact.h"
 #include "hosted.h"
 #include "port.h"
+#include "system_message.h"
 
 void nicam_port_clear(struct nicam_port *port)
 {
@@ -14,6 +15,7 @@ void nicam_port_clear(struct nicam_port *port)
 	port->node.wake_socket = -1;
 	port->contact_deadline = NICAM_NEVER;
 	port->tx.deadline = NICAM_NEVER;
+	port->outbox.keepalive_at = NICAM_NEVER;
 	pthread_mutex_init(&port->lock, NULL);
 	TAILQ_INIT(&port->contacts);
 }
@@ -84,7 +86,9 @@ void nicam_port_abandon(struct nicam_port *port, u32 culprit)
 
 u64 nicam_port_deadline(struct nicam_port *port)
 {
-	return nicam_min(nicam_load(&port->tx.deadline), nicam_load(&port->contact_deadline));
+	return nicam_min(
+		nicam_min(nicam_load(&port->tx.deadline), nicam_load(&port->contact_deadline)),
+		nicam_load(&port->outbox.keepalive_at));
 }
 
 bool nicam_port_has_work(struct nicam_port *port, u64 now)
@@ -99,6 +103,8 @@ bool nicam_port_poll(struct nicam_port *port, u64 now)
 
 	if (unlikely(port->contact_deadline <= now))
 		nicam_contact_run(port, now);
+	if (unlikely(!TAILQ_EMPTY(&port->outbox.unanswered)))
+		nicam_system_tend(port, now);
 	if (port->outbox.backlog)
 		nicam_outbox_pump(port);
 	if (port->tx.ready || port->tx.deadline <= now)

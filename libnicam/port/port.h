@@ -58,6 +58,7 @@ struct nicam_port {
 	struct nicam_outbox outbox;
 	struct nicam_tx tx;
 	struct nicam_hosted *hosted;
+	u32 registrations;
 	struct nicam_segment segments[NICAM_SEGMENTS];
 	struct nicam_nic nics[NICAM_HANDLER_SLOTS];
 };

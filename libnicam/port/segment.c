@@ -23,6 +23,15 @@ static bool fits_machine(size_t size)
 	return sysinfo(&machine) || size / machine.mem_unit <= machine.totalram + machine.totalswap;
 }
 
+static void enter(struct nicam_port *port, struct nicam_segment *segment)
+{
+	segment->hosted = port->board->segment_reach && !port->board->segment_reach(port, segment);
+	segment->neighbours[port->node.index] = segment->base;
+	nicam_lock(port);
+	port->segments[segment->id] = *segment;
+	nicam_unlock(port);
+}
+
 int nicam_segment_add(struct nicam_port *port, u32 id, size_t size)
 {
 	struct nicam_segment segment = { .id = id, .size = size, .fd = -1 };
@@ -38,11 +47,48 @@ int nicam_segment_add(struct nicam_port *port, u32 id, size_t size)
 		return nicam_report(port, error, "cannot get %zu bytes from the %s board: %s", size,
 				    port->board->name, strerror(-error));
 	}
-	segment.neighbours[port->node.index] = segment.base;
-	nicam_lock(port);
-	port->segments[id] = segment;
-	nicam_unlock(port);
+	enter(port, &segment);
 	return 0;
+}
+
+/* Numbers are reused as late as possible, so that a stale address is refused. */
+static int claim_number(struct nicam_port *port, u8 **neighbours)
+{
+	const u32 count = NICAM_EXCHANGE_SEGMENT - NICAM_SHARED_SEGMENTS;
+	int found = -ENOSPC;
+
+	nicam_lock(port);
+	for (u32 i = 0; i < count && found < 0; i++) {
+		u32 id = NICAM_SHARED_SEGMENTS + port->registrations++ % count;
+
+		if (!port->segments[id].neighbours) {
+			port->segments[id].neighbours = neighbours;
+			found = (int)id;
+		}
+	}
+	nicam_unlock(port);
+	if (found < 0)
+		nicam_say(port, "a port can have %u pieces of memory registered at once", count);
+	return found;
+}
+
+int nicam_segment_register(struct nicam_port *port, void *base, size_t size)
+{
+	u8 **neighbours = calloc(port->node.count, sizeof(*neighbours));
+	int id = neighbours ? claim_number(port, neighbours) :
+			      nicam_report(port, -ENOMEM, "no memory for a segment");
+	struct nicam_segment segment = { .base = base,
+					 .size = size,
+					 .neighbours = neighbours,
+					 .start = (uintptr_t)base % NICAM_SEGMENT_ALIGN,
+					 .id = id,
+					 .fd = -1 };
+
+	if (id < 0)
+		free(neighbours);
+	else
+		enter(port, &segment);
+	return id;
 }
 
 static int map_neighbour(struct nicam_port *port, u32 giver, int fd, void *context)
@@ -77,10 +123,14 @@ void nicam_segment_drop(struct nicam_port *port, u32 id)
 	nicam_unlock(port);
 
 	/* Closing the board lets go of all its segments at once, which is quicker. */
-	if (port->board_open && port->board->segment_drop)
+	if (port->board_open && port->board->segment_drop && !segment.hosted)
 		port->board->segment_drop(port, &segment);
-	for (u32 i = 0; i < port->node.count; i++)
+	for (u32 i = 0; id < NICAM_SHARED_SEGMENTS && i < port->node.count; i++)
 		nicam_unmap(segment.neighbours[i], segment.size);
 	nicam_close(segment.fd);
+
+	nicam_lock(port);
+	port->segments[id].neighbours = NULL;
+	nicam_unlock(port);
 	free(segment.neighbours);
 }

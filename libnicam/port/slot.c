@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "slot.h"
+#include "system_message.h"
 
 /* A full window, and half as much again waiting behind it. */
 #define QUEUE_SLOTS (NICAM_WINDOW * 3 / 2)
@@ -20,6 +21,7 @@ int nicam_outbox_start(struct nicam_port *port)
 	TAILQ_INIT(&outbox->pending);
 	TAILQ_INIT(&outbox->open);
 	TAILQ_INIT(&outbox->backlogged);
+	TAILQ_INIT(&outbox->unanswered);
 	outbox->slots = calloc(port->slot_count, sizeof(*outbox->slots));
 	if (!outbox->slots)
 		return -ENOMEM;
@@ -92,6 +94,7 @@ struct nicam_slot *nicam_slot_open(struct nicam_port *port, struct nicam_queue *
 	slot->length = sizeof(struct nicam_header);
 	slot->reply_length = 0;
 	slot->nic_ops = 0;
+	slot->system = false;
 	slot->last_fetch = &slot->fetches;
 
 	slot->pending.queue = queue;
@@ -113,11 +116,15 @@ void nicam_slot_post(struct nicam_port *port, struct nicam_queue *queue, struct 
 					 .lane = queue->lane,
 					 .flags = flags };
 
+	if (slot && unlikely(slot->system))
+		nicam_system_close(port, slot);
+	if (unlikely(port->entries[command.peer].neighbour != NICAM_REMOTE))
+		return;
 	if (slot) {
 		command.slot = slot - port->outbox.slots;
 		command.length = slot->length;
 		command.flags |= NICAM_COMMAND_SEND;
-		if (slot->fetches)
+		if (slot->fetches && !slot->system)
 			command.flags |= NICAM_COMMAND_FETCH;
 		if (slot->nic_ops)
 			command.flags |= NICAM_COMMAND_ALONE;
@@ -171,11 +178,10 @@ static void finish_fetches(struct nicam_port *port, struct nicam_slot *slot, int
 	slot->fetches = NULL;
 }
 
-void nicam_board_complete(struct nicam_port *port, u32 index, int status, const void *reply,
-			  u32 length)
+void nicam_slot_finish(struct nicam_port *port, struct nicam_slot *slot, int status,
+		       const void *reply, u32 length)
 {
 	struct nicam_outbox *outbox = &port->outbox;
-	struct nicam_slot *slot = &outbox->slots[index];
 	struct nicam_queue *queue = slot->pending.queue;
 
 	if (!status && slot->fetches && length != slot->reply_length - sizeof(struct nicam_header))
@@ -192,4 +198,15 @@ void nicam_board_complete(struct nicam_port *port, u32 index, int status, const 
 	nicam_store(&outbox->free_count, outbox->free_count + 1);
 	port->events |= NICAM_EVENT_SENT;
 	nicam_note_activity(port);
+}
+
+void nicam_board_complete(struct nicam_port *port, u32 index, int status, const void *reply,
+			  u32 length)
+{
+	struct nicam_slot *slot = &port->outbox.slots[index];
+
+	if (unlikely(slot->system))
+		nicam_system_returned(port, slot, status);
+	else
+		nicam_slot_finish(port, slot, status, reply, length);
 }

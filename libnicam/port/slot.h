@@ -15,6 +15,10 @@ void nicam_slot_close(struct nicam_port *port, struct nicam_queue *queue, u16 fl
 void nicam_slot_post(struct nicam_port *port, struct nicam_queue *queue, struct nicam_slot *slot,
 		     u16 flags);
 
+/* Delivers the results in the reply, unless there is an error, and frees the slot. */
+void nicam_slot_finish(struct nicam_port *port, struct nicam_slot *slot, int status,
+		       const void *reply, u32 length);
+
 static inline void nicam_pending_settle(struct nicam_outbox *outbox)
 {
 	struct nicam_pending *oldest = TAILQ_FIRST(&outbox->pending);
@@ -30,6 +34,6 @@ static inline void nicam_pending_remove(struct nicam_outbox *outbox, struct nica
 
 /* Packs as much as there is room for. Returns 0 when all is in, or -EAGAIN or -ENOMEM. */
 int nicam_pack(struct nicam_port *port, struct nicam_queue *queue, struct nicam_transfer *transfer,
-	       struct nicam_pending *owner);
+	       struct nicam_pending *owner, bool system);
 
 #endif

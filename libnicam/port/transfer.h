@@ -56,18 +56,24 @@ static inline void nicam_request_release(struct nicam_request *request, int stat
 	nicam_release(&request->pending, request->pending - 1);
 }
 
-/* The next fragment of a message. */
+/* The next fragment of a message or a put. */
 static inline struct nicam_op nicam_transfer_fragment(const struct nicam_transfer *transfer,
 						      u32 room)
 {
 	size_t left = transfer->length - transfer->done;
 
-	return (struct nicam_op){ .code = NICAM_OP_MESSAGE,
+	return (struct nicam_op){ .code = transfer->code,
 				  .detail = transfer->detail,
 				  .length = left < room ? left : room,
 				  .token = transfer->token,
 				  .offset = transfer->done,
 				  .total = transfer->length };
+}
+
+static inline bool nicam_transfer_is_rma(const struct nicam_transfer *transfer)
+{
+	return transfer->code != NICAM_OP_END && transfer->code != NICAM_OP_MESSAGE &&
+	       transfer->code != NICAM_OP_NIC && transfer->code != NICAM_OP_SYSTEM;
 }
 
 static inline u32 nicam_transfer_width(const struct nicam_transfer *transfer)

@@ -77,6 +77,34 @@ without_the_right_to_load_bpf() {
 		after_a_barrier_everybody_finds_one_way_messages_handled
 }
 
+# Both ranks wait to be killed, so that neither's end can hide what the other has to say.
+stale_address_is_refused() {
+	use_boards "$1"
+	hosts_up "$2"
+	mkfifo said
+	nicam_run -n 2 "$LIB/on-node" "$2" "$SUITE" \
+		a_put_to_unregistered_memory_is_refused_and_raises_no_flag >said &
+	timeout 120 head -n 2 said | sort >lines
+	kill "$!"
+	[[ $(<lines) == $'refused\nuntouched' ]]
+}
+
+registered_memory_is_offloaded() {
+	use_boards module
+	hosts_up 2
+	job 2 "$SUITE" the_driver_serves_registered_memory_by_itself
+}
+
+# with_memlock BYTES [CASE...]. 1 MiB pins the teams' schedules and nothing else.
+with_memlock() {
+	local limited=(prlimit --memlock="$1" setpriv --bounding-set -ipc_lock)
+
+	use_boards module
+	hosts_up 2
+	NICAM_TEST_UNPINNED=1 job 3 "${limited[@]}" "$SUITE" "${@:2}" 2>said || { cat said && false; }
+	[[ $(grep -c 'raise ulimit -l' said) == 1 ]]
+}
+
 same_bits() {
 	hosts_up 3
 	for board; do
@@ -115,12 +143,17 @@ for board; do
 	tap_test "$board: suite_passes_over_ipv6" over_ipv6 "$board"
 	tap_test "$board: suite_passes_with_5_percent_loss" with_loss 3 "$board"
 	tap_test "$board: tools_run_and_name_it" tools_name_the_board "$board"
+	tap_test "$board: unregistered_memory_is_refused_across_nodes" stale_address_is_refused "$board" 2
+	tap_test "$board: unregistered_memory_is_refused_on_one_node" stale_address_is_refused "$board" 1
 	[[ $board == thread ]] && continue
 	tap_test "$board: stopped_rank_serves_memory_and_nic_handlers" stopped_target "$board"
 	tap_test "$board: barrier_completes_although_its_first_rank_is_stopped" stopped_first "$board"
 	tap_test "$board: verifier_names_line_and_reason" verifier_names_the_line "$board"
 	[[ $board == module ]] || continue
 	tap_test "$board: nic_handlers_run_in_the_library_without_privilege" without_the_right_to_load_bpf
+	tap_test "$board: registered_memory_needs_no_system_message" registered_memory_is_offloaded
+	tap_test "$board: suite_passes_with_no_memory_pinned_but_the_schedules" with_memlock 1048576
+	tap_test "$board: job_runs_with_a_memlock_limit_of_0" with_memlock 0 the_library_has_served_system_messages
 done
 mapfile -t mixed < <(printf '%s\n' "$@" thread | sort -u)
 tap_test floating_point_bits_are_the_same_on_every_board same_bits "${mixed[@]}" thread

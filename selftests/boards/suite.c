@@ -115,7 +115,8 @@ uint64_t suite_stat(const char *name)
 
 bool suite_may_load_bpf(void)
 {
-	return strcmp(nicam_board(port), "thread") != 0 && !getenv("NICAM_TEST_NO_BPF");
+	return strcmp(nicam_board(port), "thread") != 0 && !getenv("NICAM_TEST_NO_BPF") &&
+	       !getenv("NICAM_TEST_UNPINNED");
 }
 
 static void run_case(const struct suite_case *chosen)
@@ -151,7 +152,9 @@ static void check_board(void)
 	if (nicam_nodes(port) == 1 || !leads)
 		return;
 	CHECK(suite_stat("frames_in"));
-	if (in_kernel)
+	if (getenv("NICAM_TEST_UNPINNED"))
+		CHECK(suite_stat("frames_offloaded") && suite_stat("system_messages"));
+	else if (in_kernel)
 		CHECK(suite_stat("frames_offloaded") > suite_stat("frames_in") / 2);
 	else
 		EQUAL(suite_stat("frames_offloaded"), 0);

@@ -112,7 +112,7 @@ static int bpf_segment_add(struct nicam_port *port, struct nicam_segment *segmen
 {
 	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_MMAPABLE | BPF_F_INNER_MAP);
 	struct bpf_board *bpf = port->board_data;
-	u32 key = bpf->index * NICAM_SEGMENTS + segment->id;
+	u32 key = bpf->index * NICAM_SHARED_SEGMENTS + segment->id;
 
 	_Static_assert(NICAM_SEGMENT_UNIT % NICAM_BPF_GRANULE == 0, "segments are whole granules");
 	segment->fd = bpf->lib->bpf_map_create(BPF_MAP_TYPE_ARRAY, "nicam_segment", sizeof(u32),
@@ -127,10 +127,15 @@ static int bpf_segment_add(struct nicam_port *port, struct nicam_segment *segmen
 					     &segment->fd, 0);
 }
 
+static bool bpf_segment_reach(struct nicam_port *port, struct nicam_segment *segment)
+{
+	return segment->id < NICAM_SHARED_SEGMENTS;
+}
+
 static void bpf_segment_drop(struct nicam_port *port, struct nicam_segment *segment)
 {
 	struct bpf_board *bpf = port->board_data;
-	u32 key = bpf->index * NICAM_SEGMENTS + segment->id;
+	u32 key = bpf->index * NICAM_SHARED_SEGMENTS + segment->id;
 
 	bpf->lib->bpf_map_delete_elem(bpf->image.fds[NICAM_IMAGE_SEGMENTS], &key);
 }
@@ -244,6 +249,7 @@ const struct nicam_board nicam_board_bpf = {
 	.open = bpf_open,
 	.close = bpf_close,
 	.segment_add = bpf_segment_add,
+	.segment_reach = bpf_segment_reach,
 	.segment_drop = bpf_segment_drop,
 	.nic_load = bpf_nic_load,
 	.nic_install = bpf_nic_install,

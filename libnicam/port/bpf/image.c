@@ -91,7 +91,7 @@ static int load_quietly(const struct nicam_libbpf *lib, struct bpf_object **obje
 	} sizes[] = {
 		{ "ports", ports },
 		{ "peers", ports * layout->peers_per_port },
-		{ "segments", ports * NICAM_SEGMENTS },
+		{ "segments", ports * NICAM_SHARED_SEGMENTS },
 		{ "workspaces", layout->workspaces },
 		{ "handlers", ports * NICAM_HANDLER_SLOTS },
 		{ "exchange", lib->libbpf_num_possible_cpus() },
