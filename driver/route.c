@@ -5,7 +5,6 @@
 #include <net/addrconf.h>
 #include <net/ip.h>
 #include <net/ip6_checksum.h>
-#include <net/ipv6_stubs.h>
 #include <net/route.h>
 
 #include "peer.h"
@@ -86,7 +85,7 @@ static struct dst_entry *find6(struct flowi6 *flow, struct sock *sk,
 		.fl6_sport = source_port,
 	};
 	security_sk_classify_flow(sk, flowi6_to_flowi_common(flow));
-	return ipv6_stub->ipv6_dst_lookup_flow(sock_net(sk), sk, flow, NULL);
+	return ip6_dst_lookup_flow(sock_net(sk), sk, flow, NULL);
 }
 
 static void output6(const struct flowi6 *flow, struct sock *sk, struct sk_buff *skb)

@@ -102,7 +102,7 @@ with_memlock() {
 	use_boards module
 	hosts_up 2
 	NICAM_TEST_UNPINNED=1 job 3 "${limited[@]}" "$SUITE" "${@:2}" 2>said || { cat said && false; }
-	[[ $(grep -c 'raise ulimit -l' said) == 1 ]]
+	grep 'rank 0 .*raise ulimit -l' said
 }
 
 same_bits() {

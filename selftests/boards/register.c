@@ -204,7 +204,8 @@ CASE(the_library_has_served_system_messages, ALONE)
 	struct nicam_mem mem = suite_alloc(16 * MIB);
 	struct nicam_team *team;
 
-	OK(nicam_put(port, next, nicam_at(&mem, mem.size - 4), "far", 4));
+	for (int target = 0; target < size; target++)
+		OK(nicam_put(port, target, nicam_at(&mem, mem.size - 4), "far", 4));
 	OK(nicam_team_split(world, 0, rank, &team));
 	OK(nicam_barrier(team));
 	OK(nicam_team_free(team));
