@@ -198,6 +198,60 @@ TEST_F(wire, segmented_send_is_taken_frame_by_frame)
 		EXPECT_EQ(self->put.word, word_at(&self->port, 8 * i));
 }
 
+static void send_get(FIXTURE_DATA(wire) * self, u32 number, u16 flags)
+{
+	struct put_frame get = self->put;
+
+	get.header.seq += number;
+	get.header.flags = NICAM_FLAG_FETCH | flags;
+	get.op = (struct nicam_op){ .code = NICAM_OP_GET,
+				    .wanted = FRAME_SIZE - sizeof(get.header),
+				    .address = AT(0) };
+	send_to(self->peer, &self->address, &get, offsetof(struct put_frame, word));
+}
+
+/* The peer's socket takes segmented buffers whole. The first reply learns the route. */
+TEST_F(wire, replies_to_a_batch_of_gets_leave_as_one_buffer)
+{
+	const u32 batch = 5;
+	u8 byte;
+
+	send_get(self, 0, NICAM_FLAG_ACK_NOW);
+	next_header(self->peer, NICAM_FRAME_REPLY);
+	for (u32 number = 1; number <= batch; number++)
+		send_get(self, number, number == batch ? NICAM_FLAG_ACK_NOW : 0);
+	ASSERT_TRUE(is_readable(self->peer, PATIENCE_MS));
+	EXPECT_EQ(batch * FRAME_SIZE, recv(self->peer, &byte, 1, MSG_TRUNC));
+}
+
+TEST_F(wire, probe_releases_the_replies_to_a_batch_that_lost_its_end)
+{
+	struct nicam_header probe = self->put.header, first;
+
+	send_get(self, 0, NICAM_FLAG_ACK_NOW);
+	next_header(self->peer, NICAM_FRAME_REPLY);
+	send_get(self, 1, 0);
+	probe.type = NICAM_FRAME_PROBE;
+	send_to(self->peer, &self->address, &probe, sizeof(probe));
+	ASSERT_TRUE(is_readable(self->peer, PATIENCE_MS));
+	ASSERT_EQ(FRAME_SIZE, recv(self->peer, &first, sizeof(first), MSG_TRUNC));
+	EXPECT_EQ(NICAM_FRAME_REPLY, first.type);
+	next_header(self->peer, NICAM_FRAME_ACK);
+}
+
+TEST_F(wire, signal_for_a_segment_that_the_driver_lacks_reaches_the_socket)
+{
+	struct {
+		struct nicam_header header;
+		struct nicam_signal signal;
+	} frame = { self->put.header, { .address = 0, .schedule = 7, .input = 1 } };
+
+	frame.header.type = NICAM_FRAME_SIGNAL;
+	send_to(self->peer, &self->address, &frame, sizeof(frame));
+	next_header(self->port.socket, NICAM_FRAME_SIGNAL);
+	EXPECT_EQ(0ULL, STAT(&self->port, strays));
+}
+
 /* The checksum field is 1, which is wrong unless the words happen to add up to it. */
 static void send_with_bad_checksum(const struct sockaddr_in6 *to, __be16 source,
 				   const struct put_frame *frame)

@@ -24,7 +24,9 @@
 
 #define LOOPBACK4 "::ffff:127.0.0.1"
 #define LOOPBACK6 "::1"
+#define PARAMETER(name) "/sys/module/nicam/parameters/" name
 #define PATIENCE_MS 20000
+#define PAGE 4096L
 #define PEERS 4
 #define SLOTS 256
 #define FRAME_SIZE 1432
@@ -110,6 +112,19 @@ static inline u8 *shared_memory(size_t size)
 	return memory;
 }
 
+static inline void *private_memory(size_t size)
+{
+	void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	MUST(memory != MAP_FAILED);
+	return memory;
+}
+
+static inline bool is_all(const u8 *bytes, u8 value, size_t length)
+{
+	return !length || (bytes[0] == value && !memcmp(bytes, bytes + 1, length - 1));
+}
+
 static inline int add_segment(struct raw_port *port, u32 id, void *memory, u64 size)
 {
 	struct nicam_ioc_segment segment = { .id = id, .address = (u64)memory, .size = size };
@@ -122,11 +137,10 @@ static inline int drop_segment(struct raw_port *port, u32 id)
 	return call(port->fd, NICAM_IOC_SEGMENT_DROP, &(struct nicam_ioc_segment){ .id = id });
 }
 
-/* The test may change port->start before port_start(). */
-static inline void port_open(struct raw_port *port, int family)
+static inline void port_init(struct raw_port *port, int fd, int family)
 {
 	*port = (struct raw_port){
-		.fd = open("/dev/nicam", O_RDWR),
+		.fd = fd,
 		.socket = bound_socket(family),
 		.completion_head = NICAM_QUEUE_START,
 	};
@@ -142,16 +156,27 @@ static inline void port_open(struct raw_port *port, int family)
 	};
 }
 
+/* The test may change port->start before port_start(). */
+static inline void port_open(struct raw_port *port, int family)
+{
+	port_init(port, open("/dev/nicam", O_RDWR), family);
+}
+
 static inline size_t map_size(const struct raw_port *port)
 {
 	return sizeof(*port->map) + port->start.slots * port->start.frame_size;
 }
 
+static inline void port_map(struct raw_port *port)
+{
+	port->map = mmap(NULL, map_size(port), PROT_READ | PROT_WRITE, MAP_SHARED, port->fd, 0);
+	MUST(port->map != MAP_FAILED);
+}
+
 static inline void port_start(struct raw_port *port)
 {
 	MUST(!call(port->fd, NICAM_IOC_START, &port->start));
-	port->map = mmap(NULL, map_size(port), PROT_READ | PROT_WRITE, MAP_SHARED, port->fd, 0);
-	MUST(port->map != MAP_FAILED);
+	port_map(port);
 	port->memory = shared_memory(SEGMENT_BYTES);
 	MUST(!add_segment(port, SEGMENT, port->memory, SEGMENT_BYTES));
 }
@@ -240,6 +265,13 @@ static inline int ring(struct raw_port *port)
 	return call(port->fd, NICAM_IOC_DOORBELL, NULL);
 }
 
+/* For after the commands are queued. The driver sets the flag, then looks at the queue again. */
+static inline bool needs_doorbell(struct raw_port *port)
+{
+	__atomic_thread_fence(__ATOMIC_SEQ_CST);
+	return nicam_load(&port->map->need_wakeup);
+}
+
 static inline bool has_completion(struct raw_port *port)
 {
 	return nicam_acquire(&port->map->completion_tail) != port->completion_head;
@@ -274,6 +306,20 @@ static inline int put_word(struct raw_port *port, u32 peer, u64 address, u64 wor
 {
 	pack_put(port, 0, address, &word, sizeof(word));
 	return transact(port, peer, 0).status;
+}
+
+static inline void pack_get(struct raw_port *port, u32 slot, u64 address, u32 length)
+{
+	struct nicam_op op = { .code = NICAM_OP_GET, .wanted = length, .address = address };
+
+	pack(port, slot, op, NULL);
+}
+
+static inline u64 get_word(struct raw_port *port, u32 peer, u64 address)
+{
+	pack_get(port, 0, address, sizeof(u64));
+	MUST(!transact(port, peer, NICAM_COMMAND_FETCH).status);
+	return *(u64 *)slot_data(port, 0);
 }
 
 static inline u64 word_at(struct raw_port *port, u64 offset)

@@ -108,6 +108,25 @@ TEST_F(pair, get_fills_the_slot)
 	EXPECT_EQ(0, memcmp(slot_data(&self->a, 0), self->b.memory + 3001, wanted));
 }
 
+TEST_F(pair, batched_gets_fill_their_own_slots)
+{
+	u32 step = variant->frame_size - sizeof(struct nicam_header);
+
+	fill(self->b.memory, SLOTS * step);
+	for (u32 slot = 0; slot < SLOTS; slot++) {
+		pack_get(&self->a, slot, AT(slot * step), slot % 50 == 49 ? 8 : step);
+		queue_slot(&self->a, PEER, slot, NICAM_COMMAND_FETCH);
+	}
+	ASSERT_EQ(0, ring(&self->a));
+	for (u32 left = SLOTS; left; left--) {
+		struct nicam_completion done = next_completion(&self->a);
+
+		ASSERT_EQ(done.slot % 50 == 49 ? 8 : step, done.length);
+		ASSERT_EQ(0, memcmp(slot_data(&self->a, done.slot),
+				    self->b.memory + done.slot * step, done.length));
+	}
+}
+
 TEST_F(pair, atomics_return_the_old_value)
 {
 	static const struct {
@@ -180,6 +199,24 @@ TEST_F(pair, message_reaches_its_ring_and_wakes_the_rank)
 	EXPECT_EQ((u32)PEER, record->peer);
 	EXPECT_EQ(9, record->handler);
 	EXPECT_STREQ("hello", (char *)(record + 1));
+}
+
+TEST_F(pair, system_message_is_marked_and_takes_the_background_ring)
+{
+	struct nicam_op op = { .code = NICAM_OP_SYSTEM, .length = 4, .token = 7, .total = 4 };
+	struct nicam_inbox *inbox = &self->b.map->mapped.inbox;
+	struct nicam_record *record = (void *)inbox->rings[NICAM_RING_BACKGROUND].bytes;
+
+	inbox->route[op.detail] = NICAM_RING_CALLER;
+	arm(&self->b, NICAM_EVENT_MESSAGE(NICAM_RING_BACKGROUND));
+	pack(&self->a, 0, op, "ops");
+	ASSERT_EQ(0, transact(&self->a, PEER, 0).status);
+
+	ASSERT_TRUE(is_readable(self->b.fd, PATIENCE_MS));
+	ASSERT_EQ((u32)NICAM_RING_CELL, nicam_acquire(&record->size));
+	EXPECT_EQ(NICAM_RECORD_SYSTEM, record->kind);
+	EXPECT_EQ(7U, record->token);
+	EXPECT_STREQ("ops", (char *)(record + 1));
 }
 
 TEST_F(pair, only_an_armed_event_wakes_and_until_it_is_cleared)
