@@ -210,8 +210,12 @@ export NICAM_SEED=${NICAM_SEED:-$SRANDOM}
 ktap_print_msg "NICAM_SEED=$NICAM_SEED"
 for name in "${tests[@]}"; do
 	start=${EPOCHREALTIME/[.,]/}
-	tap_test "$name" "test_$name"
-	[[ $name != random_* ]] || ktap_print_msg "reached: $(tail -n 1 "$TAP_LOG")"
+	tap_try "test_$name"
+	status=$?
+	# A program's cases that passed would push its failures out of the report.
+	((status == 0)) || sed -Ei '/^ok |^# +(RUN|OK) /d' "$TAP_LOG"
+	tap_report "$name" "$status"
+	[[ $status != 0 || $name != random_* ]] || ktap_print_msg "reached: $(tail -n 1 "$TAP_LOG")"
 	ktap_print_msg "$(((${EPOCHREALTIME/[.,]/} - start) / 1000)) ms"
 done
 tap_finish

@@ -69,10 +69,10 @@ static inline void random_bytes(void *to, size_t length)
 	}
 }
 
-/* The other two bytes are the kernel's poison for new objects and for free pages. */
+/* The other bytes are the kernel's poison for unused objects, their padding, and free pages. */
 static inline void check_for_leaks(const void *bytes, size_t length, const char *what)
 {
-	static const u8 telltales[] = { FORBIDDEN, 0x5a, 0xaa };
+	static const u8 telltales[] = { FORBIDDEN, 0x6b, 0x5a, 0xaa };
 
 	for (size_t i = 0; i + sizeof(u64) <= length; i += sizeof(u64)) {
 		u64 word = *(const u64 *)(bytes + i);

@@ -154,7 +154,8 @@ static int add_random_segment(struct target *target)
 	};
 
 	if (one_in(8))
-		segment.size = PICK(ARENA_BYTES, 1ULL << (18 + below(46)), -segment.address, -1ULL);
+		segment.size = PICK(ARENA_BYTES, 1ULL << (18 + below(12)), 1ULL << (44 + below(20)),
+				    -segment.address, -1ULL);
 	if (one_in(8))
 		segment.address = PICK(0, -PAGE, (u64)target->arena - 1, 1ULL << 63, (u64)scribble);
 	/* Either of these in the wrong place would make every later operation fail. */
@@ -200,6 +201,7 @@ static int make_random_call(struct side *side)
 {
 	struct raw_port *port = &side->target.port;
 	u64 noise[16];
+	const void *arguments[] = { noise, noise, NULL, MAP_FAILED, side->target.arena - 4 };
 	int error;
 
 	random_bytes(noise, sizeof(noise));
@@ -234,8 +236,7 @@ static int make_random_call(struct side *side)
 			    PICK(NICAM_IOC_START, NICAM_IOC_PEER_ADD, NICAM_IOC_SEGMENT_ADD,
 				 NICAM_IOC_SEGMENT_DROP, NICAM_IOC_HANDLER_SET, NICAM_IOC_QUERY,
 				 _IOC(below(4), NICAM_IOC_TYPE, below(10), 8 * below(16))),
-			    (void *)PICK((u64)noise, (u64)noise, 0, -8ULL,
-					 (u64)side->target.arena - 4));
+			    arguments[below(COUNT_OF(arguments))]);
 	}
 }
 

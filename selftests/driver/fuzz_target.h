@@ -96,7 +96,7 @@ static inline void target_tend(struct target *target, u32 peer)
 
 	memset(schedule, 0, sizeof(*schedule));
 	for (int i = 0; i < NICAM_TRIGGERS; i++) {
-		u16 needs = mostly(16, 2 << below(3) | 2 << below(3), 0);
+		u16 needs = mostly(16, (1 + below(7)) << 1, 0);
 
 		schedule->triggers[i] =
 			(struct nicam_trigger){ needs, mostly(8, needs, 0), random_word(), 0 };
@@ -188,7 +188,9 @@ static inline u64 random_op(struct nicam_op *op, u32 room, u32 chances)
 		op->length = 8 + (op->code == NICAM_OP_PUT_STRIDED ? op->block * op->blocks : 0);
 		op->address =
 			random_address((op->blocks - 1) * stride + op->block, PICK(1, 8), chances);
-		return mostly(chances, stride, 1ULL << NICAM_SEGMENT_SHIFT);
+		stride = mostly(chances, stride, 1ULL << NICAM_SEGMENT_SHIFT);
+		/* One byte, read again and again, would pass for a leak. */
+		return stride || op->block >= 4 ? stride : 1;
 	default:
 		op->detail = below(HANDLERS);
 		op->length = length;
@@ -208,6 +210,16 @@ static inline u32 random_ops(void *to, u32 room, u32 lane, u32 chances)
 	const u32 least = sizeof(struct nicam_op) + 16;
 	u32 used = 0, wanted = 0;
 
+	/* A frame that is one long put takes a shorter way through the driver. */
+	if (lane == NICAM_LANE_REQUEST && one_in(8)) {
+		struct nicam_op op = { .code = NICAM_OP_PUT,
+				       .length = room - sizeof(op) - below(8) };
+
+		op.address = random_address(op.length, 1, chances / 8);
+		random_bytes(to, room);
+		memcpy(to, &op, sizeof(op));
+		return room;
+	}
 	for (u32 left = PICK(1, 2, 4, 16, 64); left && used + wanted + least <= room; left--) {
 		struct nicam_op op = { .code = NICAM_OP_PUT + below(NICAM_OP_SYSTEM) };
 		u64 first;

@@ -15,15 +15,25 @@ await() {
 
 	until "$@"; do
 		((SECONDS < deadline))
-		sleep 0.1
+		sleep 0.2
 	done
 }
 
-# Sets ranks to the processes that have a port, once it has carried a megabyte.
+# Sets ranks to the job's processes. It starts no program, which would slow an emulated job down.
 is_transferring() {
-	mapfile -t ranks < <(pgrep --exact nicam_pingpong)
-	((${#ranks[@]} == 2)) &&
-		awk '$1 == "eth0:" && $2 > 1e6 { busy = 1 } END { exit !busy }' "/proc/${ranks[0]}/net/dev"
+	local process name device bytes
+
+	ranks=()
+	for process in /proc/[0-9]*; do
+		read -r name 2>/dev/null <"$process/comm" || continue
+		[[ $name != nicam_pingpong ]] || ranks[${process#/proc/}]=${process#/proc/}
+	done
+	ranks=("${ranks[@]}")
+	((${#ranks[@]} == 2)) || return
+	while read -r device bytes _; do
+		[[ $device == eth0: ]] && ((bytes > 1000000)) && return
+	done <<<"$(<"/proc/${ranks[0]}/net/dev")"
+	return 1
 }
 
 # start_endless_job [TIMEOUT]
@@ -42,24 +52,16 @@ job_ends_with() {
 	[[ $status == "$1" ]] && grep -Eq "$2" said
 }
 
-test_killed_rank_ends_its_job() {
+test_running_job_is_listed_holds_the_module_and_ends_with_a_killed_rank() {
 	hosts_up 2
 	start_endless_job
-	grep -E '^VmPin:\s+[1-9]' "/proc/${ranks[1]}/status"
+	nicam_info --json >listed
 	fails_with 1 'in use' rmmod nicam
 	kill -KILL "${ranks[1]}"
 	job_ends_with 137 'rank . .*signal 9'
-}
-
-test_info_shows_a_jobs_ports_while_it_runs() {
-	hosts_up 2
-	start_endless_job
-	nicam_info --json >during
-	kill -KILL "${ranks[@]}"
-	job_ends_with 137 'signal 9'
 	jq -se --argjson ranks "[${ranks[0]}, ${ranks[1]}]" 'map(select(.port)) |
 		(map(.pid) | sort) == $ranks and
-		all(.peers == 1 and .frames_in > 0 and .frames_out > 0 and .pinned_bytes > 0)' during
+		all(.peers == 1 and .frames_in > 0 and .frames_out > 0 and .pinned_bytes > 0)' listed
 }
 
 test_deleted_interface_gives_the_job_an_error() {

@@ -32,6 +32,13 @@ TEST_F(pair, fdinfo_shows_a_ports_holdings_and_counters)
 	EXPECT_GE(port_info(&self->a, "frames_out"), 1);
 }
 
+static void start_tracing(void)
+{
+	mount_privately("tracefs");
+	MUST(!mkdir(TRACING, 0700) || errno == EEXIST);
+	write_text(TRACING "/events/nicam/enable", "1");
+}
+
 static char *read_trace(void)
 {
 	static char text[65536];
@@ -56,10 +63,7 @@ static void await_event(const char *event, struct raw_port *port, const char *de
 
 TEST_F(pair, tracepoints_follow_a_get_from_command_to_completion)
 {
-	mount_privately("tracefs");
-	ASSERT_TRUE(!mkdir(TRACING, 0700) || errno == EEXIST);
-	write_text(TRACING "/events/nicam/enable", "1");
-
+	start_tracing();
 	arm(&self->a, NICAM_EVENT_SENT);
 	pack_get(&self->a, 5, AT(0), 24);
 	queue_slot(&self->a, PEER, 5, NICAM_COMMAND_FETCH);
@@ -76,6 +80,23 @@ TEST_F(pair, tracepoints_follow_a_get_from_command_to_completion)
 	await_event("complete", &self->a, " slot=5 status=0 length=24");
 	await_event("wake", &self->a, "\n");
 	await_event("stray", &self->b, " source=[::1]:");
+	EXPECT_EQ(0, rmdir(TRACING));
+}
+
+/* The first put learns the route. */
+TEST_F(pair, tracepoints_show_full_puts_leaving_together_and_landing_directly)
+{
+	const u32 length = FRAME_SIZE - sizeof(struct nicam_header) - sizeof(struct nicam_op);
+
+	start_tracing();
+	ASSERT_EQ(0, put_word(&self->a, PEER, AT(0), 1));
+	for (u32 slot = 0; slot < 3; slot++) {
+		pack_put(&self->a, slot, AT(0), self->a.memory, length);
+		queue_slot(&self->a, PEER, slot, 0);
+	}
+	ASSERT_EQ(0, ring(&self->a));
+	await_event("send", &self->a, " peer=1 length=4296 frames=3");
+	AWAIT(strstr(read_trace(), "length=1432 busy=0 direct=1"));
 	EXPECT_EQ(0, rmdir(TRACING));
 }
 
