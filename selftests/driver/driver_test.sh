@@ -20,7 +20,8 @@ programs=$NICAM_BUILD/selftests/driver
 # Runs a function or a program in a network namespace of its own, which has only loopback.
 isolated() {
 	unshare --net "$BASH" -ec \
-		"$(declare -f; declare -p programs KSFT_SKIP); ip link set lo up; \"\$@\"" isolated "$@"
+		"$(declare -f; declare -p programs KSFT_SKIP); ip link set lo up; \"\$@\"" \
+		isolated "$@"
 }
 
 need() {

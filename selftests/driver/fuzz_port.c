@@ -58,6 +58,8 @@ static void take_completions(struct side *side)
 		struct nicam_completion done =
 			port->map->completions[port->completion_head % NICAM_QUEUE_ENTRIES];
 
+		if (done.slot < port->start.slots && done.length <= port->start.frame_size)
+			check_for_leaks(slot_data(port, done.slot), done.length, "a reply");
 		REACH(completions, !done.status);
 		REACH(replies, !done.status && done.length);
 		REACH(faults, done.status == -EFAULT);

@@ -38,7 +38,8 @@ is_transferring() {
 
 # start_endless_job [TIMEOUT]
 start_endless_job() {
-	NICAM_TIMEOUT=${1:-60} job 2 nicam_pingpong --op put --size 64K --iterations 1000000 &>said &
+	NICAM_TIMEOUT=${1:-60} job 2 nicam_pingpong --op put --size 64K --iterations 1000000 \
+		&>said &
 	launcher=$!
 	await is_transferring
 }
@@ -94,7 +95,8 @@ test_job_beside_a_scribbler_gets_right_results() {
 	local scribbler
 
 	hosts_up 2
-	NICAM_FUZZ_SECONDS=300 hosts_exec 0 "$NICAM_BUILD/selftests/driver/fuzz_port" >scribbled &
+	NICAM_FUZZ_SECONDS=300 hosts_exec 0 "$NICAM_BUILD/selftests/driver/fuzz_port" \
+		>scribbled &
 	scribbler=$!
 	await test -s scribbled
 	job 2 "$NICAM_BUILD/examples/jacobi" 50 20 >result

@@ -112,6 +112,8 @@ TEST(cgroup_is_charged_for_a_port_until_it_closes)
 
 	port_open(&port, AF_INET6);
 	ASSERT_EQ(0, start_large(&port));
+	/* Apart from the peers, whose slabs' overhead would hide a part that is not charged. */
+	EXPECT_GT(group_bytes() - before, port_info(&port, "kernel_bytes") - SLACK);
 	for (u32 index = 0; index < 4096; index++)
 		ASSERT_EQ(0, try_peer(&port, index));
 	held = port_info(&port, "kernel_bytes");
