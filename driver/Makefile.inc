@@ -6,7 +6,7 @@ DRIVER_SOURCES := Kbuild $(wildcard driver/*.[ch] firmware/*.[ch] include/uapi/*
 	include/nicam/nic_message.h
 DRIVER_JOBS ?= $(shell nproc)
 
-driver_kdir = $$(selftests/vm/run-guest --kernel $(1) --print-kdir)
+driver_kdir = $$(NICAM_BUILD=$(B) selftests/vm/run-guest --kernel $(1) --print-kdir)
 
 # $(call driver_build,DIRECTORY,KDIR,OPTIONS). Kbuild writes beside its sources, so it is given a
 # tree of links to them. Our command line must not reach it: VERSION, for one, is also the kernel's.
@@ -41,6 +41,27 @@ $(B)/driver-%/config: driver-force
 $(B)/driver-%/nicam.ko: $(B)/driver-%/config $(DRIVER_SOURCES)
 	$(call driver_build,$(@D),$(call driver_kdir,$*))
 
+$(B)/driver-kasan/config: kasan-kernel
+
+kasan-kernel:
+	@selftests/vm/build-kernel $(KERNEL_TARBALL) $(B)/kasan
+
+NICAM_FUZZ_SECONDS ?= 60
+
+test-kasan: $(B)/driver-kasan/nicam.ko ## Test and fuzz the driver on a kernel with KASAN and lockdep, which it builds once
+	@$(MAKE) -s build-tests TARGETS=vm
+	@MAKEFLAGS= NICAM_BUILD=$(abspath $(B)) KSELFTEST_DIR=$(abspath $(B))/kselftest NICAM_KERNELS=kasan \
+		NICAM_FUZZ_SECONDS=$(NICAM_FUZZ_SECONDS) selftests/run selftests/vm/vm_test.sh
+
+# DKMS, udev and systemd-sysusers look under /usr, whatever PREFIX is.
+DKMS_SOURCE = $(DESTDIR)/usr/src/nicam-$(VERSION)
+
+install-driver: ## Install the driver's source for DKMS, its udev rule and its group, under DESTDIR if it is set
+	for file in $(DRIVER_SOURCES); do install -D -m 644 $$file "$(DKMS_SOURCE)/$$file" || exit; done
+	sed 's/@VERSION@/$(VERSION)/' driver/dkms.conf | install -m 644 /dev/stdin "$(DKMS_SOURCE)/dkms.conf"
+	install -D -m 644 driver/nicam.rules "$(DESTDIR)/usr/lib/udev/rules.d/70-nicam.rules"
+	install -D -m 644 driver/nicam.sysusers "$(DESTDIR)/usr/lib/sysusers.d/nicam.conf"
+
 # Debian's headers come without it.
 $(B)/checkpatch/checkpatch.pl:
 	@mkdir -p $(@D)
@@ -57,4 +78,4 @@ lint-driver: $(CHECKPATCH)
 	cd $(B)/lint/driver-6.12 && $(abspath $(CHECKPATCH)) --no-tree --strict --terse --show-types \
 		--file $(wildcard driver/*.[ch])
 
-.PHONY: driver-force lint-driver
+.PHONY: driver-force install-driver kasan-kernel lint-driver test-kasan

@@ -1,26 +1,28 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #
-# vm_test.sh [SERIES...]: boots each of Debian's kernels, loads nicam.ko with a bare insmod, and
-# runs the driver's tests and the suite of every board that the kernel can have.
+# vm_test.sh [KERNEL...]: boots each of run-guest's kernels, Debian's by default, loads nicam.ko with
+# a bare insmod, and runs the driver's tests and the suite of every board that the kernel can have.
 set -u -o pipefail
 
 here=$(dirname "$(realpath "$0")")
 
 if [[ ${1-} == --in-guest ]]; then
 	"$here/../driver/driver_test.sh" && insmod "$NICAM_MODULE" &&
-		"$here/../boards/boards_test.sh" "${@:2}"
+		"$here/../boards/boards_test.sh" "${@:2}" && rmmod nicam
 	exit
 fi
 
-(($#)) || set -- 6.12 6.1
+read -ra kernels <<<"${*:-${NICAM_KERNELS:-6.12 6.1}}"
 status=0
-for series; do
+for series in "${kernels[@]}"; do
 	boards=(module)
+	seconds=900
 	# 6.12's verifier is the strictest that the image meets; 6.1 has no tcx.
-	[[ $series == 6.1 ]] || boards+=(bpf)
+	[[ $series != 6.12 ]] || boards+=(bpf)
+	[[ $series != kasan ]] || seconds=7200
 	NICAM_MODULE=$NICAM_BUILD/driver-$series/nicam.ko "$here/run-guest" --kernel "$series" \
-		--timeout 900 "$here/vm_test.sh" --in-guest "${boards[@]}" |
+		--timeout $seconds "$here/vm_test.sh" --in-guest "${boards[@]}" |
 		sed -uE "s/^((not )?ok [0-9]+) /\1 Linux $series: /" || status=$?
 done
 exit "$status"
