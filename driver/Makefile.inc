@@ -47,11 +47,12 @@ kasan-kernel:
 	@selftests/vm/build-kernel $(KERNEL_TARBALL) $(B)/kasan
 
 NICAM_FUZZ_SECONDS ?= 60
+NICAM_KMEMLEAK ?= on
 
 test-kasan: $(B)/driver-kasan/nicam.ko ## Test and fuzz the driver on a kernel with KASAN and lockdep, which it builds once
 	@$(MAKE) -s build-tests TARGETS=vm
 	@MAKEFLAGS= NICAM_BUILD=$(abspath $(B)) KSELFTEST_DIR=$(abspath $(B))/kselftest NICAM_KERNELS=kasan \
-		NICAM_FUZZ_SECONDS=$(NICAM_FUZZ_SECONDS) selftests/run selftests/vm/vm_test.sh
+		NICAM_KMEMLEAK=$(NICAM_KMEMLEAK) NICAM_FUZZ_SECONDS=$(NICAM_FUZZ_SECONDS) selftests/run selftests/vm/vm_test.sh
 
 # DKMS, udev and systemd-sysusers look under /usr, whatever PREFIX is.
 DKMS_SOURCE = $(DESTDIR)/usr/src/nicam-$(VERSION)
