@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-TEST_PROGS := vm_test.sh
+TEST_PROGS := vm_test.sh pair_test.sh dkms_test.sh
 TEST_NEEDS := selftests/boards/suite driver-6.12/nicam.ko driver-6.1/nicam.ko
 TEST_NEEDS += $(patsubst ../%.c,selftests/%,$(wildcard ../driver/*.c))
 
