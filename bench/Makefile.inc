@@ -18,3 +18,5 @@ bench: all $(addprefix $(B)/bench/,nicam mpi-openmpi mpi-mpich shmem) ## Time ni
 	@NICAM_BUILD=$(abspath $(B)) bench/run
 
 .PHONY: bench
+
+include bench/guest.mk
