@@ -113,12 +113,22 @@ struct nicam_addr {
  * nicam_free() starts with a barrier.
  */
 int nicam_alloc(struct nicam_port *port, size_t size, struct nicam_mem *mem);
+int nicam_alloc_aligned(struct nicam_port *port, size_t alignment, size_t size,
+			struct nicam_mem *mem);
 int nicam_free(struct nicam_port *port, struct nicam_mem *mem);
 
 /*
+ * Every rank calls it, with the same size. These whole pages of private memory,
+ * such as a program's globals, become symmetric and keep their place and their
+ * contents, for as long as the process lives. A child of fork() gets a copy.
+ * Other threads' stores to them wait meanwhile, in a handler for SIGSEGV.
+ */
+int nicam_share(struct nicam_port *port, void *base, size_t size, struct nicam_mem *mem);
+
+/*
  * Lets peers use any writable memory of this rank's, to the byte. It is not a
- * collective: send them nicam_at(mem, 0). Its pages are all taken at once, and
- * a child of fork() gets copies of private ones.
+ * collective: send them nicam_at(mem, 0). A child of fork() gets copies of its
+ * private pages.
  *
  * Once nicam_unregister() has returned, nothing touches the memory, and it may
  * be unmapped. An operation that comes later is refused.
@@ -137,6 +147,12 @@ static inline struct nicam_addr nicam_at(const struct nicam_mem *mem, size_t off
 	}
 	return at;
 }
+
+/*
+ * The place that a pointer into allocated memory names, or NICAM_NOWHERE. Its
+ * room may reach past the allocation, though not past the memory of the job.
+ */
+struct nicam_addr nicam_locate(struct nicam_port *port, const void *pointer);
 
 /* A pointer to a rank's memory, or NULL if it is on another node or another's registered memory. */
 void *nicam_pointer(struct nicam_port *port, int rank, struct nicam_addr at);
@@ -252,6 +268,12 @@ int nicam_compare_swap32(struct nicam_port *port, int rank, struct nicam_addr wo
 			 uint32_t expected, uint32_t value, uint32_t *old);
 int nicam_compare_swap64(struct nicam_port *port, int rank, struct nicam_addr word,
 			 uint64_t expected, uint64_t value, uint64_t *old);
+int nicam_compare_swap32_nb(struct nicam_port *port, int rank, struct nicam_addr word,
+			    uint32_t expected, uint32_t value, uint32_t *old,
+			    struct nicam_request *request);
+int nicam_compare_swap64_nb(struct nicam_port *port, int rank, struct nicam_addr word,
+			    uint64_t expected, uint64_t value, uint64_t *old,
+			    struct nicam_request *request);
 
 /* Orders earlier operations on each rank, and plain stores, before later ones. It never waits. */
 int nicam_fence(struct nicam_port *port);
@@ -379,6 +401,13 @@ struct nicam_team *nicam_world(struct nicam_port *port);
  */
 int nicam_team_split(struct nicam_team *parent, int color, int key, struct nicam_team **team);
 
+/*
+ * A collective of the new team's members alone, who meet through the caller's
+ * allgather. The bootstrap's rank and size are those in the team.
+ */
+int nicam_team_form(struct nicam_port *port, const struct nicam_bootstrap *bootstrap,
+		    struct nicam_team **team);
+
 /* A collective of the team. nicam_finalize() frees those that are left. */
 int nicam_team_free(struct nicam_team *team);
 
@@ -423,6 +452,10 @@ enum nicam_type {
 	NICAM_UINT64,
 	NICAM_FLOAT,
 	NICAM_DOUBLE,
+	/* The firmware cannot combine the rest, however few. Complex numbers have no order. */
+	NICAM_LONG_DOUBLE,
+	NICAM_COMPLEX_FLOAT,
+	NICAM_COMPLEX_DOUBLE,
 };
 
 /* The last three are for integers, whose sums and products wrap. */

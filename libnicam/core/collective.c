@@ -242,7 +242,7 @@ static int allreduce(struct call *call, const void *from, void *to, size_t count
 		return nicam_report(call->port, -EINVAL, "there is no reduction %d on type %d", op,
 				    type);
 	error = check_buffers(call, from, to, count, element->size);
-	if (error || count <= NICAM_OPERAND_WORDS)
+	if (error || count <= (element->in_firmware ? NICAM_OPERAND_WORDS : 0))
 		return error ?: allreduce_small(call, from, to, count, element, op);
 
 	length = count * element->size;

@@ -56,7 +56,7 @@ static int share_node(struct nicam_core *core)
 
 	error = nicam_node_join(port) ?: job_barrier(core);
 	error = error ?: nicam_port_start(port);
-	error = error ?: nicam_segment_add(port, NICAM_TEAM_SEGMENT, NICAM_SEGMENT_UNIT);
+	error = error ?: nicam_segment_add(port, NICAM_TEAM_SEGMENT, NICAM_SEGMENT_UNIT, 1);
 	error = error ?: job_barrier(core);
 	error = error ?: nicam_segment_share(port, NICAM_TEAM_SEGMENT);
 	return error ?: nicam_world_start(core);

@@ -21,6 +21,13 @@ _Static_assert((int)NICAM_SUM == NICAM_COMBINE_SUM && (int)NICAM_XOR == NICAM_CO
 	X(FLOAT, float, FLOAT) \
 	X(DOUBLE, double, DOUBLE)
 
+/* A message's data is aligned to 8 bytes. */
+typedef long double long_double __attribute__((aligned(8)));
+
+#define COMPLEXES(X)                     \
+	X(COMPLEX_FLOAT, float _Complex) \
+	X(COMPLEX_DOUBLE, double _Complex)
+
 #define REDUCER(op, name, type, expression)                                                       \
 	static void op##_##name(void *restrict total, const void *restrict operand, size_t bytes) \
 	{                                                                                         \
@@ -50,18 +57,31 @@ _Static_assert((int)NICAM_SUM == NICAM_COMBINE_SUM && (int)NICAM_XOR == NICAM_CO
 	REDUCER(min, name, type, isunordered(a, b) ? NAN : IS_BELOW(a, b) ? a : b) \
 	REDUCER(max, name, type, isunordered(a, b) ? NAN : IS_BELOW(a, b) ? b : a)
 
+#define COMPLEX_REDUCERS(name, type)    \
+	REDUCER(sum, name, type, a + b) \
+	REDUCER(product, name, type, a *b)
+
 INTEGERS(INTEGER_REDUCERS)
 FLOATS(FLOAT_REDUCERS)
+FLOAT_REDUCERS(LONG_DOUBLE, long_double, NONE)
+COMPLEXES(COMPLEX_REDUCERS)
 
-#define ELEMENT(name, type, kind, ...)           \
+#define ARITHMETIC(name) sum_##name, product_##name
+#define ORDERED(name) ARITHMETIC(name), min_##name, max_##name
+#define INTEGER_ELEMENT(name, type, kind)        \
 	[NICAM_##name] = { sizeof(type),         \
+			   true,                 \
 			   NICAM_COMBINE_##kind, \
-			   { sum_##name, product_##name, min_##name, max_##name, __VA_ARGS__ } },
-#define INTEGER_ELEMENT(name, type, kind) \
-	ELEMENT(name, type, kind, and_##name, or_##name, xor_##name)
-#define FLOAT_ELEMENT(name, type, kind) ELEMENT(name, type, kind, NULL)
+			   { ORDERED(name), and_##name, or_##name, xor_##name } },
+#define FLOAT_ELEMENT(name, type, kind) \
+	[NICAM_##name] = { sizeof(type), true, NICAM_COMBINE_##kind, { ORDERED(name) } },
+#define COMPLEX_ELEMENT(name, type) \
+	[NICAM_##name] = { .size = sizeof(type), .reducers = { ARITHMETIC(name) } },
 
-static const struct nicam_element elements[] = { INTEGERS(INTEGER_ELEMENT) FLOATS(FLOAT_ELEMENT) };
+static const struct nicam_element elements[] = {
+	[NICAM_LONG_DOUBLE] = { .size = sizeof(long double), .reducers = { ORDERED(LONG_DOUBLE) } },
+	INTEGERS(INTEGER_ELEMENT) FLOATS(FLOAT_ELEMENT) COMPLEXES(COMPLEX_ELEMENT)
+};
 
 const struct nicam_element *nicam_element(enum nicam_type type)
 {

@@ -11,6 +11,7 @@ typedef void (*nicam_reducer)(void *restrict total, const void *restrict operand
 
 struct nicam_element {
 	u32 size;
+	bool in_firmware;
 	enum nicam_combine_type type;
 	nicam_reducer reducers[NICAM_XOR + 1]; /* NULL where the type has no such operation. */
 };

@@ -4,15 +4,21 @@
 
 #include "core.h"
 
-/* Else a peer's put would be this rank's segmentation fault. Before Linux 5.14 we cannot tell. */
-static bool is_writable(void *base, size_t size)
+/* Before Linux 5.14 this advice is unknown, even for no bytes, and we cannot tell. */
+static bool page_is_writable(char *page)
 {
-	size_t before = (uintptr_t)base % getpagesize();
-	char *page = (char *)base - before;
+	return !madvise(page, 1, MADV_POPULATE_WRITE) || madvise(page, 0, MADV_POPULATE_WRITE);
+}
 
-	return size < nicam_address(1, 0) / 2 &&
-	       (!madvise(page, before + size, MADV_POPULATE_WRITE) ||
-		madvise(page, 0, MADV_POPULATE_WRITE));
+/* To try every page would take all the memory of an array that is mostly unused. */
+static bool is_writable(char *base, size_t size)
+{
+	size_t page = getpagesize(), before = (uintptr_t)base % page;
+	char *first = base - before;
+
+	return size < nicam_address(1, 0) / 2 && !msync(first, before + size, MS_ASYNC) &&
+	       page_is_writable(first) &&
+	       page_is_writable(first + (before + size - 1) / page * page);
 }
 
 int nicam_register(struct nicam_port *port, void *base, size_t size, struct nicam_mem *mem)

@@ -116,11 +116,11 @@ static int start_atomic(struct nicam_port *port, int rank, struct nicam_transfer
 }
 
 static int compare_swap(struct nicam_port *port, int rank, struct nicam_transfer *transfer,
-			struct nicam_addr word)
+			struct nicam_addr word, bool urgent)
 {
 	return nicam_issue_check(port, rank, transfer->request)		?:
 		       aim_atomic(port, transfer, word, NICAM_WIRE_CAS) ?:
-		       nicam_issue(port, rank, transfer, 1, transfer->to);
+		       nicam_issue(port, rank, transfer, 1, urgent);
 }
 
 #define DEFINE_ATOMICS(bits, narrow)                                                              \
@@ -159,7 +159,21 @@ static int compare_swap(struct nicam_port *port, int rank, struct nicam_transfer
 						   .request = &request };                         \
                                                                                                   \
 		return nicam_issue_finish(port, &request,                                         \
-					  compare_swap(port, rank, &transfer, word));             \
+					  compare_swap(port, rank, &transfer, word, old));        \
+	}                                                                                         \
+                                                                                                  \
+	int nicam_compare_swap##bits##_nb(struct nicam_port *port, int rank,                      \
+					  struct nicam_addr word, uint##bits##_t expected,        \
+					  uint##bits##_t value, uint##bits##_t *old,              \
+					  struct nicam_request *request)                          \
+	{                                                                                         \
+		struct nicam_transfer transfer = { .detail = (narrow),                            \
+						   .operands = { value, expected },               \
+						   .to = old,                                     \
+						   .request = request };                          \
+                                                                                                  \
+		return nicam_issue_result(port, request,                                          \
+					  compare_swap(port, rank, &transfer, word, false));      \
 	}
 
 DEFINE_ATOMICS(32, NICAM_ATOMIC_NARROW)

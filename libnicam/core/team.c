@@ -7,11 +7,13 @@
 
 #define NO_NODE UINT32_MAX
 
-/* What each member of the parent tells the others in a split. */
+/* What each rank tells the others when teams are made. */
 struct application {
 	int color, key;
-	u32 parent_rank;
-	u32 place;
+	u32 order; /* Among those who apply. */
+	u32 rank; /* In the job. */
+	int place; /* Or why it has none. */
+	u32 reserved;
 	u64 id;
 };
 
@@ -223,62 +225,105 @@ static void withdraw(struct nicam_core *core, u32 place)
 	nicam_leave(core);
 }
 
-static int by_key_then_rank(const void *a, const void *b)
+static int by_key_then_order(const void *a, const void *b)
 {
 	const struct application *left = a, *right = b;
 
 	if (left->key != right->key)
 		return left->key < right->key ? -1 : 1;
-	return left->parent_rank < right->parent_rank ? -1 : 1;
+	return left->order < right->order ? -1 : 1;
 }
 
-static int form_team(struct nicam_team *parent, struct application *all, int color,
+static int form_team(struct nicam_core *core, struct application *all, u32 count, int color,
 		     struct nicam_team **formed)
 {
 	struct nicam_team *team;
 	u32 size = 0;
 
-	for (u32 i = 0; i < parent->size; i++) {
+	for (u32 i = 0; i < count; i++) {
 		if (all[i].color == color)
 			all[size++] = all[i];
 	}
-	qsort(all, size, sizeof(*all), by_key_then_rank);
-	*formed = team = new_team(parent->core, size);
+	qsort(all, size, sizeof(*all), by_key_then_order);
+	*formed = team = new_team(core, size);
 	if (!team)
-		return no_memory(parent->core);
+		return no_memory(core);
 	for (u32 i = 0; i < size; i++) {
-		team->members[i].rank = parent->members[all[i].parent_rank].rank;
-		team->members[i].place = all[i].place;
-		if (all[i].parent_rank == parent->rank)
+		team->members[i] = (struct nicam_member){ all[i].rank, all[i].place };
+		if (all[i].rank == core->port.rank)
 			team->rank = i;
 	}
-	return lay_out(team, all[0].id) ? no_memory(parent->core) : 0;
+	return lay_out(team, all[0].id) ? no_memory(core) : 0;
 }
 
-int nicam_team_split(struct nicam_team *parent, int color, int key, struct nicam_team **team)
+static int check_applications(struct nicam_port *port, const struct application *all, int count)
 {
-	struct application *all = calloc(parent->size, sizeof(*all));
-	int place = color < 0 ? 0 : take_place(parent->core);
-	struct application own = { color, key, parent->rank, place, 0 };
-	int status = place < 0 ? place : all ? 0 : no_memory(parent->core), error;
+	for (int i = 0; i < count; i++) {
+		if (all[i].place < 0 && all[i].rank != port->rank)
+			nicam_say(port, "rank %u cannot join a new team", all[i].rank);
+		if (all[i].place < 0)
+			return all[i].place;
+	}
+	return 0;
+}
 
-	*team = NULL;
-	if (!status && getentropy(&own.id, sizeof(own.id)))
-		status = nicam_report(&parent->core->port, -errno, "cannot name a team: %m");
-	error = nicam_team_agree(parent, __func__, 0, status) ?: status;
-	error = error ?: nicam_allgather(parent, &own, all, sizeof(own));
-	if (!error)
-		error = nicam_team_agree(parent, __func__, 0,
-					 color < 0 ? 0 : form_team(parent, all, color, team));
-	if (!error && *team)
-		error = nicam_team_connect(*team);
+/* The second exchange keeps any signal from arriving before its schedule is there. */
+static int make_team(struct nicam_core *core, const struct nicam_bootstrap *group, int color,
+		     int key, struct nicam_team **team)
+{
+	struct application own = {
+		.color = color, .key = key, .order = group->rank, .rank = core->port.rank
+	};
+	struct application *all = calloc(group->size, sizeof(*all));
+	int place = !all ? no_memory(core) : color < 0 ? 0 : take_place(core), error = 0;
+
+	own.place = place;
+	if (getentropy(&own.id, sizeof(own.id)))
+		own.place = nicam_report(&core->port, -errno, "cannot name a team: %m");
+	for (int exchange = 0; all && !error && exchange < 2; exchange++) {
+		if (exchange && color >= 0)
+			own.place = form_team(core, all, group->size, color, team);
+		error = group->allgather(group->context, &own, all, sizeof(own));
+		if (error > 0)
+			error = nicam_report(&core->port, -ECOMM, "the caller's allgather failed");
+		error = error ?: check_applications(&core->port, all, group->size);
+	}
+	error = error ?: place < 0 ? place : *team ? nicam_team_connect(*team) : 0;
 	if (error && place > 0) {
-		withdraw(parent->core, place);
+		withdraw(core, place);
 		free_team(*team);
 		*team = NULL;
 	}
 	free(all);
 	return error;
+}
+
+static int gather_in_team(void *team, const void *mine, void *all, size_t length)
+{
+	return nicam_allgather(team, mine, all, length);
+}
+
+int nicam_team_split(struct nicam_team *parent, int color, int key, struct nicam_team **team)
+{
+	struct nicam_bootstrap group = { parent->rank, parent->size, gather_in_team, parent };
+
+	*team = NULL;
+	/* A member that is in another collective makes this an error, where an allgather would
+	 * wait. */
+	return nicam_team_agree(parent, __func__, 0, 0) ?:
+		       make_team(parent->core, &group, color, key, team);
+}
+
+int nicam_team_form(struct nicam_port *port, const struct nicam_bootstrap *bootstrap,
+		    struct nicam_team **team)
+{
+	*team = NULL;
+	if (!bootstrap || !bootstrap->allgather || (u32)bootstrap->size > port->size ||
+	    (u32)bootstrap->rank >= (u32)bootstrap->size)
+		return nicam_report(
+			port, -EINVAL,
+			"nicam_team_form() needs an allgather, a size and a rank below it");
+	return nicam_check_caller(port) ?: make_team(nicam_core_of(port), bootstrap, 0, 0, team);
 }
 
 static int announce_departure(struct nicam_port *port, u32 rank, u64 schedule)

@@ -179,12 +179,14 @@ int nicam_wait(struct nicam_port *port, struct nicam_request *request)
 static void look_once(struct nicam_core *core)
 {
 	u64 now = nicam_now();
+	bool spinning = now < nicam_load(&core->progress.looked_at) + SPIN;
 
 	nicam_end_burst(core);
-	if (now < nicam_load(&core->progress.looked_at) + SPIN)
+	if (spinning)
 		nicam_store(&core->progress.attended_at, now);
 	nicam_store(&core->progress.looked_at, now);
-	make_pass(core, now, DATAGRAMS_PER_LOOK);
+	if (!make_pass(core, now, DATAGRAMS_PER_LOOK) && spinning && core->crowded)
+		sched_yield();
 	nicam_depart(core);
 }
 

@@ -25,21 +25,36 @@ static bool fits_machine(size_t size)
 
 static void enter(struct nicam_port *port, struct nicam_segment *segment)
 {
+	struct nicam_segment unpublished;
+
 	segment->hosted = port->board->segment_reach && !port->board->segment_reach(port, segment);
 	segment->neighbours[port->node.index] = segment->base;
+	unpublished = *segment;
+	unpublished.base = NULL;
 	nicam_lock(port);
-	port->segments[segment->id] = *segment;
+	port->segments[segment->id] = unpublished;
+	/* Pairs with nicam_locate(), which takes no lock. */
+	nicam_release(&port->segments[segment->id].base, segment->base);
 	nicam_unlock(port);
 }
 
-int nicam_segment_add(struct nicam_port *port, u32 id, size_t size)
+static int align(struct nicam_segment *segment, size_t alignment)
+{
+	if (!((uintptr_t)segment->base % alignment))
+		return 0;
+	nicam_unmap(segment->base, segment->size);
+	segment->base = nicam_map_aligned(segment->fd, segment->size, alignment);
+	return segment->base ? 0 : -errno;
+}
+
+int nicam_segment_add(struct nicam_port *port, u32 id, size_t size, size_t alignment)
 {
 	struct nicam_segment segment = { .id = id, .size = size, .fd = -1 };
 	int error = -ENOMEM;
 
 	segment.neighbours = calloc(port->node.count, sizeof(*segment.neighbours));
 	if (segment.neighbours && fits_machine(size))
-		error = port->board->segment_add(port, &segment);
+		error = port->board->segment_add(port, &segment) ?: align(&segment, alignment);
 	if (error) {
 		nicam_unmap(segment.base, size);
 		nicam_close(segment.fd);
@@ -119,7 +134,7 @@ void nicam_segment_drop(struct nicam_port *port, u32 id)
 	if (!segment.base)
 		return;
 	nicam_lock(port);
-	port->segments[id].base = NULL;
+	nicam_store(&port->segments[id].base, NULL);
 	nicam_unlock(port);
 
 	/* Closing the board lets go of all its segments at once, which is quicker. */

@@ -16,13 +16,14 @@ struct nicam_segment {
 	size_t size;
 	/* Where each rank of the node has its copy mapped here. NULL while the number is free. */
 	u8 **neighbours;
+	u64 address; /* As all ranks name offset 0, once they have agreed. */
 	u32 start; /* The offset of the byte at base. */
 	u32 id;
 	int fd; /* Until it has been shared. */
 	bool hosted; /* This rank's board cannot reach it. */
 };
 
-int nicam_segment_add(struct nicam_port *port, u32 id, size_t size);
+int nicam_segment_add(struct nicam_port *port, u32 id, size_t size, size_t alignment);
 
 /* The ranks of a node call it together, once all of them have added the segment. */
 int nicam_segment_share(struct nicam_port *port, u32 id);

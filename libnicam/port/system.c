@@ -26,6 +26,24 @@ void *nicam_map(int fd, off_t offset, size_t size)
 	return base;
 }
 
+void *nicam_map_aligned(int fd, size_t size, size_t alignment)
+{
+	u8 *area = mmap(NULL, size + alignment, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	size_t before = -(size_t)area % alignment;
+	u8 *base = area + before;
+
+	if (area == MAP_FAILED)
+		return NULL;
+	munmap(area, before);
+	munmap(base + size, alignment - before);
+	if (mmap(base, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, fd, 0) == MAP_FAILED) {
+		munmap(base, size);
+		return NULL;
+	}
+	madvise(base, size, MADV_DONTFORK);
+	return base;
+}
+
 void nicam_unmap(void *base, size_t size)
 {
 	if (base)

@@ -55,6 +55,9 @@ int nicam_memory_file(size_t size);
  */
 void *nicam_map(int fd, off_t offset, size_t size);
 
+/* The same for a whole file. The alignment is a power of two, above the page size. */
+void *nicam_map_aligned(int fd, size_t size, size_t alignment);
+
 /* Both accept the value that means none. */
 void nicam_unmap(void *base, size_t size);
 void nicam_close(int fd);

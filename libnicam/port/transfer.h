@@ -62,6 +62,9 @@ static inline struct nicam_op nicam_transfer_fragment(const struct nicam_transfe
 {
 	size_t left = transfer->length - transfer->done;
 
+	/* A reduction takes fragments as they come, and its widest element has 16 bytes. */
+	if (left > room && transfer->code == NICAM_OP_MESSAGE)
+		room &= ~15U;
 	return (struct nicam_op){ .code = transfer->code,
 				  .detail = transfer->detail,
 				  .length = left < room ? left : room,
