@@ -19,13 +19,14 @@ FIRMWARE_OBJS := $(call objects,firmware/*.c)
 LIBRARY_OBJS := $(call objects,libnicam/*/*.c libnicam/*/*/*.c) $(FIRMWARE_OBJS)
 LIBRARY := $(B)/lib/libnicam.so
 TOOLS := $(addprefix $(B)/bin/nicam_,run pingpong barrier info cc)
+SHMEM_TOOLS := $(addprefix $(B)/lib/nicam/bin/,oshcc oshc++ oshCC oshcxx oshrun)
 EXAMPLES := $(patsubst %.c,$(B)/%,$(filter-out %.nic.c,$(wildcard examples/*.c)))
 
 # Programs find the library beside them, in the build tree and where they are installed.
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o,$^)
 WITH_NICAM = -L$(B)/lib -lnicam -Wl,-rpath,'$$ORIGIN/$(1)/lib' -pthread -lm
 
-all: $(LIBRARY) $(TOOLS) $(EXAMPLES) ## Build the library, the firmware image, the tools and the examples
+all: $(LIBRARY) $(TOOLS) $(SHMEM_TOOLS) $(EXAMPLES) ## Build the library, the firmware image, the tools and the examples
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(sort $(filter-out %.d,$(MAKEFILE_LIST))) | expand -t 12
@@ -85,6 +86,13 @@ $(B)/bin/nicam_cc: tools/nicam_cc Makefile
 	sed 's|@VERSION@|$(VERSION)|; s|@BPF_CC@|$(BPF_CC)|' $< >$@
 	chmod +x $@
 
+# Apart from the other tools, since Open MPI's have the same names.
+$(B)/lib/nicam/bin/osh%: tools/oshcc | $(B)/bin/nicam_cc
+	install -D $< $@
+
+$(B)/lib/nicam/bin/oshrun: tools/oshrun
+	install -D $< $@
+
 $(B)/obj/%.nic.o: %.nic.c $(B)/bin/nicam_cc $(wildcard include/nicam/*.h examples/*.h selftests/*/*.h)
 	@mkdir -p $(@D)
 	CC='$(CC)' $(B)/bin/nicam_cc $(WARNINGS) $(BPF_WERROR) -o $@ $<
@@ -99,7 +107,9 @@ driver: $(B)/driver/nicam.ko ## Build nicam.ko for the running kernel, or for KD
 
 install: all ## Install under PREFIX, and DESTDIR if it is set
 	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/bin" $(TOOLS)
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" include/nicam.h
+	install -D -m 755 -t "$(DESTDIR)$(PREFIX)/lib/nicam/bin" $(SHMEM_TOOLS)
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include" include/*.h
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include/mpp" include/mpp/*.h
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/include/nicam" include/nicam/*.h
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib" $(LIBRARY).$(VERSION)
 	cp -P $(LIBRARY) $(LIBRARY).$(SOVERSION) "$(DESTDIR)$(PREFIX)/lib"

@@ -1,0 +1,3 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/* The deprecated place of this header. */
+#include "../shmem.h"
