@@ -6,7 +6,11 @@ $(B)/bench/mpi-%: bench/mpi.c $(PEER_SOURCES)
 	@mkdir -p $(@D)
 	mpicc.$* $(PEER_BUILD)
 
-$(B)/bench/shmem: bench/shmem.c $(PEER_SOURCES)
+$(B)/bench/shmem-nicam: bench/shmem.c $(PEER_SOURCES) | all
+	@mkdir -p $(@D)
+	$(B)/lib/nicam/bin/oshcc $(PEER_BUILD)
+
+$(B)/bench/shmem-openmpi: bench/shmem.c $(PEER_SOURCES)
 	@mkdir -p $(@D)
 	oshcc $(PEER_BUILD)
 
@@ -14,7 +18,7 @@ $(B)/bench/nicam: $(call objects,bench/nicam.c tools/samples.c examples/hash_tab
 	@mkdir -p $(@D)
 	$(LINK) $(call WITH_NICAM,..)
 
-bench: all $(addprefix $(B)/bench/,nicam mpi-openmpi mpi-mpich shmem) ## Time nicam beside its peers; ROWS=PATTERN picks rows
+bench: all $(addprefix $(B)/bench/,nicam mpi-openmpi mpi-mpich shmem-nicam shmem-openmpi) ## Time nicam beside its peers; ROWS=PATTERN picks rows
 	@NICAM_BUILD=$(abspath $(B)) bench/run
 
 .PHONY: bench

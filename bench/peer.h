@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
- * What the benchmark's programs share: PROGRAM OP BYTES OVERLAP_US ITERATIONS
- * prints one JSON line.
+ * What the benchmark's programs share: PROGRAM OP BYTES OVERLAP_US ITERATIONS [TIMES]
+ * prints one JSON line. Where an operation heeds TIMES, a round is so many of it.
  */
 #ifndef NICAM_BENCH_PEER_H
 #define NICAM_BENCH_PEER_H
@@ -16,7 +16,7 @@
 
 struct peer_run {
 	int rank, size;
-	size_t bytes, iterations;
+	size_t bytes, iterations, times;
 	double overlap_us;
 };
 
@@ -29,11 +29,12 @@ struct peer_op {
 static inline const struct peer_op *peer_parse(struct peer_run *run, const struct peer_op *ops,
 					       int argc, char **argv)
 {
-	if (argc != 5)
-		errx(2, "usage: %s OP BYTES OVERLAP_US ITERATIONS", argv[0]);
+	if (argc != 5 && argc != 6)
+		errx(2, "usage: %s OP BYTES OVERLAP_US ITERATIONS [TIMES]", argv[0]);
 	run->bytes = strtoul(argv[2], NULL, 10);
 	run->overlap_us = strtod(argv[3], NULL);
 	run->iterations = strtoul(argv[4], NULL, 10);
+	run->times = argc > 5 ? strtoul(argv[5], NULL, 10) : 1;
 	for (; ops->name; ops++) {
 		if (!strcmp(ops->name, argv[1]))
 			return ops;

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-TARGETS ?= sim launcher boards network tools vm
+TARGETS ?= sim launcher boards shmem network tools vm
 KSELFTEST := $(B)/kselftest/kselftest.h
 
 emit = $(foreach target,$(TARGETS),$(shell MAKEFLAGS= $(MAKE) -s -C selftests/$(target) B=$(B) emit_$(1)))
@@ -16,7 +16,11 @@ $(B)/selftests/%: $(B)/obj/selftests/%.o
 	@mkdir -p $(@D)
 	$(LINK) -pthread
 
-$(B)/selftests/boards/suite: $(call objects,selftests/boards/*.c examples/hash_table.nic.c) $(LIBRARY)
+$(B)/selftests/boards/suite: $(call objects,selftests/boards/*.c selftests/lib/case.c examples/hash_table.nic.c) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(LINK) $(call WITH_NICAM,../..)
+
+$(B)/selftests/shmem/suite: $(call objects,selftests/shmem/*.c selftests/lib/case.c) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) $(call WITH_NICAM,../..)
 
@@ -25,7 +29,7 @@ include selftests/sim/Makefile.inc
 build-tests: all $(KSELFTEST)
 	@$(MAKE) -s $(call emit,files) all
 
-test: build-tests ## Run every suite, or those in TARGETS: sim launcher boards network tools vm
+test: build-tests ## Run every suite, or those in TARGETS: sim launcher boards shmem network tools vm
 	@MAKEFLAGS= NICAM_BUILD=$(abspath $(B)) KSELFTEST_DIR=$(abspath $(B))/kselftest \
 		selftests/run $(call emit,tests)
 

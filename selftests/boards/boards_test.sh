@@ -129,16 +129,7 @@ tools_name_the_board() {
 
 tap_start
 for board; do
-	tap_try across_nodes "$board"
-	status=$?
-	for name in $("$SUITE" --list); do
-		if grep -qx "passed $name" "$TAP_LOG"; then
-			ktap_test_pass "$board: $name"
-		else
-			tap_report "$board: $name" $((status ? status : 1))
-		fi
-	done
-	tap_report "$board: did_the_work_and_closed" $status
+	report_cases "$board" "$SUITE" across_nodes "$board"
 	tap_test "$board: suite_passes_on_one_node" on_one_node "$board"
 	tap_test "$board: suite_passes_over_ipv6" over_ipv6 "$board"
 	tap_test "$board: suite_passes_with_5_percent_loss" with_loss 3 "$board"

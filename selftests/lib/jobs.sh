@@ -28,3 +28,19 @@ use_boards() {
 	done
 	export NICAM_TEST_BOARDS=$*
 }
+
+# report_cases LABEL PROGRAM TEST...: TEST runs all the program's cases in one job. Reports each.
+report_cases() {
+	local name status
+
+	tap_try "${@:3}"
+	status=$?
+	for name in $("$2" --list); do
+		if grep -qx "passed $name" "$TAP_LOG"; then
+			ktap_test_pass "$1: $name"
+		else
+			tap_report "$1: $name" $((status ? status : 1))
+		fi
+	done
+	tap_report "$1: did_the_work_and_closed" $status
+}
