@@ -10,8 +10,9 @@
 #include "port.h"
 #include "trace.h"
 
-#define COMMAND_FLAGS \
-	(NICAM_COMMAND_SEND | NICAM_COMMAND_FETCH | NICAM_COMMAND_HURRY | NICAM_COMMAND_ALONE)
+#define COMMAND_FLAGS                                                                           \
+	(NICAM_COMMAND_SEND | NICAM_COMMAND_FETCH | NICAM_COMMAND_HURRY | NICAM_COMMAND_ALONE | \
+	 NICAM_FLAG_HINTS)
 
 /*
  * Commands taken in one hold of the lock. On veth and loopback nothing is

@@ -53,6 +53,9 @@ NICAM_VERIFIED int nicam_lane_hold(nicam_ctx *ctx, struct nicam_rx *rx, struct n
 	nicam_board_copy_in(state->hold, sizeof(state->hold), slot * state->frame_size, frame,
 			    nicam_bound(length));
 	flip_held(lane, seq);
+	if ((frame->header.flags & NICAM_FLAG_REGISTERED) &&
+	    !nicam_just_before(seq, lane->registered_until))
+		nicam_store(&lane->registered_until, seq + 1);
 	return 0;
 }
 
@@ -79,7 +82,8 @@ static void owe_ack(struct nicam_rx *rx)
 static void reply(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *peer,
 		  const struct nicam_header *request)
 {
-	nicam_peer_header(peer, &rx->out.header, NICAM_FRAME_REPLY, rx->lane | NICAM_FLAG_ECHO);
+	nicam_peer_header(peer, &rx->out.header, NICAM_FRAME_REPLY,
+			  rx->lane | NICAM_FLAG_ECHO | (request->flags & NICAM_FLAG_BULK));
 	rx->out.header.seq = request->seq;
 	rx->out.header.serial = request->serial;
 	nicam_board_send(ctx, rx, rx->peer, rx->out_length);

@@ -11,6 +11,8 @@ struct nicam_lane {
 	u32 next; /* Published after the frames before it are applied. */
 	u32 applied; /* Bytes of frame next that were applied before a ring filled. */
 	u32 blocked;
+	u32 registered_until; /* Follows the last frame for registered memory that was held. */
+	u32 reserved;
 	u64 held[NICAM_WINDOW_WORDS];
 };
 
@@ -98,6 +100,7 @@ static inline void nicam_peer_init(struct nicam_peer *peer, u64 key, u32 index_t
 	peer->frame_size = frame_size;
 	for (int lane = 0; lane < NICAM_LANES; lane++) {
 		peer->lanes[lane].next = NICAM_FIRST_NUMBER;
+		peer->lanes[lane].registered_until = NICAM_FIRST_NUMBER;
 		peer->acks_seen[lane] = NICAM_FIRST_NUMBER;
 	}
 }

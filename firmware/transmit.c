@@ -115,6 +115,7 @@ static int enqueue(struct nicam_tx *tx, struct nicam_tx_lane *lane,
 		.length = command->length,
 		.seq = lane->next_seq++,
 		.state = NICAM_TX_QUEUED,
+		.hints = command->flags & NICAM_FLAG_HINTS,
 		.fetch = command->flags & NICAM_COMMAND_FETCH,
 		.alone = command->flags & NICAM_COMMAND_ALONE,
 	};
@@ -213,7 +214,8 @@ static bool batch_takes(const struct batch *batch, const struct nicam_tx_frame *
 {
 	u32 length = batch->frames[0]->length;
 
-	return !frame->alone && batch->count < NICAM_BATCH_FRAMES && frame->length <= length &&
+	return !frame->alone && frame->hints == batch->frames[0]->hints &&
+	       batch->count < NICAM_BATCH_FRAMES && frame->length <= length &&
 	       batch->frames[batch->count - 1]->length == length &&
 	       batch->bytes + frame->length <= NICAM_BATCH_BYTES;
 }
@@ -237,7 +239,7 @@ static void add(struct nicam_tx *tx, struct nicam_tx_lane *lane, struct batch *b
 	lane->unasked++;
 
 	nicam_peer_header(lane->peer->rx, header, NICAM_FRAME_DATA,
-			  lane->id | (frame->fetch ? NICAM_FLAG_FETCH : 0));
+			  lane->id | frame->hints | (frame->fetch ? NICAM_FLAG_FETCH : 0));
 	header->seq = frame->seq;
 	header->serial = frame->serial;
 	batch->frames[batch->count++] = frame;

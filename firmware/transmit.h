@@ -31,6 +31,7 @@ struct nicam_tx_frame {
 	u32 seq;
 	u32 serial; /* Of its latest transmission. */
 	u8 state;
+	u8 hints;
 	bool fetch;
 	bool alone;
 	bool repeated;

@@ -37,6 +37,13 @@ enum nicam_frame_type {
 #define NICAM_FLAG_ECHO (1U << 3) /* serial is that of the frame being answered. */
 #define NICAM_FLAG_NOT_READY (1U << 4) /* The lane's next frame met a full ring. */
 #define NICAM_FLAG_REFUSED (1U << 5) /* An operation was out of bounds. Final. */
+/* For a board that can leave frames to the library. A REPLY has its request's. */
+#define NICAM_FLAG_REGISTERED (1U << 6) /* An operation is on registered memory. */
+#define NICAM_FLAG_BULK (1U << 7) /* Part of a transfer that the library would serve faster. */
+#define NICAM_FLAG_HINTS (NICAM_FLAG_REGISTERED | NICAM_FLAG_BULK)
+
+_Static_assert(NICAM_FLAG_HINTS == (NICAM_COMMAND_REGISTERED | NICAM_COMMAND_BULK),
+	       "a command's hints are its frame's");
 
 struct nicam_header {
 	u8 version;
@@ -170,6 +177,12 @@ static inline u32 nicam_pad(u32 length)
 static inline bool nicam_before(u32 a, u32 b)
 {
 	return (s32)(a - b) < 0;
+}
+
+/* For a mark that may be left standing while seq goes all the way round. */
+static inline bool nicam_just_before(u32 seq, u32 mark)
+{
+	return mark - seq - 1 < 2 * NICAM_WINDOW;
 }
 
 #endif

@@ -6,7 +6,9 @@
  */
 #include "board.c"
 #include "checksum.c"
+#include "pass.c"
 #include "send.c"
+#include "stream.c"
 
 #include "../apply.c"
 #include "../combine.c"
@@ -235,21 +237,21 @@ NICAM_VERIFIED int nicam_bpf_next_frame(struct __sk_buff *skb, struct workspace 
 }
 
 /*
- * A frame whose lane is busy is lost. Passed up, it could leave the lane with a
- * rank that is stopped.
+ * A frame whose lane another CPU has is lost. Passed up, it could leave the lane
+ * with a rank that is stopped.
  */
 static __always_inline int serve(struct __sk_buff *skb, struct workspace *work)
 {
 	work->pending = 0;
 	work->offset = 0;
 	work->saved = 0;
-	nicam_receive_begin(&work->rx);
 	for (u32 i = 0; i < FRAMES_MAX; i++) {
 		u32 length = nicam_bpf_next_frame(skb, work);
 
-		if (!length)
+		if (!length || !nicam_bpf_may_serve(work))
 			break;
-		nicam_receive(skb, &work->rx, &work->frame, length);
+		if (nicam_receive(skb, &work->rx, &work->frame, length) == NICAM_TAKEN)
+			nicam_bpf_stream(skb, work);
 	}
 	return nicam_bpf_end(skb, work);
 }
@@ -262,7 +264,8 @@ int nicam_ingress(struct __sk_buff *skb)
 
 	if (!work)
 		return PASS;
-	if (nicam_bpf_admit(skb, work))
+	nicam_receive_begin(&work->rx);
+	if (nicam_bpf_admit(skb, work) && !nicam_bpf_pass_up(work))
 		action = serve(skb, work);
 	nicam_release(&work->busy, 0);
 	return action;

@@ -19,6 +19,12 @@ struct nicam_bpf_port {
 	/* Frames for the transmit half. A record's offset and total hold its arrival time. */
 	struct nicam_ring feedback;
 	struct nicam_state state;
+
+	/* About the frames that the image leaves to the library. */
+	u32 passed __attribute__((aligned(64))); /* The image changes it for each buffer. */
+	u32 reads_seen;
+	u64 unread_since;
+	u32 reads __attribute__((aligned(64))); /* The library's: odd while it serves a buffer. */
 };
 
 #define NICAM_BPF_PORT_BYTES \
@@ -35,6 +41,7 @@ struct nicam_bpf_peer {
 	struct nicam_peer peer;
 	struct nicam_endpoint local; /* Fixed before the peer is live. */
 	struct nicam_bpf_link link;
+	u32 passed_until[NICAM_LANES]; /* Follows the last frame that was left to the library. */
 };
 
 /* The map "layout", with one entry that is fixed before the image is attached. */

@@ -143,6 +143,9 @@ enum nicam_lane_id {
 #define NICAM_COMMAND_HURRY (1U << 2)
 /* Keep the frame out of batches, which the receiver would take in one run. */
 #define NICAM_COMMAND_ALONE (1U << 3)
+/* Hints for the receiver, which go into the frame's flags. A batch has one set of them. */
+#define NICAM_COMMAND_REGISTERED (1U << 6)
+#define NICAM_COMMAND_BULK (1U << 7)
 
 /*
  * Work for the transmit half. The rank packs operations into a slot, after

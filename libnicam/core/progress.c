@@ -9,7 +9,6 @@
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
 
-#include "../port/hosted.h"
 #include "core.h"
 
 /* Where ranks share CPUs, each tick comes out of another rank's time. */
@@ -200,7 +199,7 @@ static u32 plan_next_pass(struct nicam_core *core, bool attended, bool timed_out
 		nicam_store(&progress->short_span,
 			    attended ? nicam_min(2 * progress->short_span, TICK) : SHORT_SPAN);
 	}
-	if (!attended || !core->port.board->reads_socket)
+	if (!attended || !core->port.reading)
 		watch_socket(core);
 	if (!attended) {
 		set_alarm(progress, unattended_span(core, nicam_now()));
@@ -226,8 +225,8 @@ static bool serve_port(struct nicam_core *core, const bool *ready, u64 now)
 
 	if (ready[SOCKET])
 		core->progress.watching = false;
-	for (int i = 0; i < PASS_DATAGRAMS && ready[SOCKET] && !port->board->reads_socket; i++) {
-		if (!nicam_hosted_receive(port, now))
+	for (int i = 0; i < PASS_DATAGRAMS && ready[SOCKET] && !port->reading; i++) {
+		if (!port->board->receive(port, now))
 			break;
 	}
 	if (port->outbox.holding)
@@ -274,7 +273,7 @@ static bool make_pass(struct nicam_core *core, const bool *ready)
 	/* Arms first and looks after, so that nothing can arrive unnoticed in between. */
 	if (events) {
 		arm(core, events);
-		more |= !port->board->reads_socket && port->board->has_news(port);
+		more |= !nicam_load(&port->reading) && port->board->has_news(port);
 	}
 	more |= nicam_mail_run(core, false);
 	if (!more && events && ((events & NICAM_EVENT_MEMORY) || nicam_mail_is_waiting(core)))

@@ -18,8 +18,7 @@ struct nicam_segment;
  */
 struct nicam_board {
 	const char *name;
-	/* The receive half runs only when the library reads the socket. */
-	bool reads_socket;
+	bool in_library; /* The receive half runs nowhere else. */
 
 	/* A quick look, before the ranks of a node agree on their boards. */
 	int (*probe)(struct nicam_reason *reason);
@@ -53,6 +52,8 @@ struct nicam_board {
 	void (*doorbell)(struct nicam_port *port, u64 now);
 	/* Takes what has arrived for the transmit half, or from it. True if there may be more. */
 	bool (*poll)(struct nicam_port *port, u64 now);
+	/* Serves one datagram from the socket. False if there is none. */
+	bool (*receive)(struct nicam_port *port, u64 now);
 	/* Whether poll may find anything. Needs no lock. */
 	bool (*has_news)(struct nicam_port *port);
 	/* Sends frames that the library has made, as nicam_board_transmit() describes. */

@@ -246,6 +246,7 @@ const struct nicam_board nicam_board_module = {
 	.post = module_post,
 	.doorbell = module_doorbell,
 	.poll = module_poll,
+	.receive = nicam_hosted_receive,
 	.has_news = module_has_news,
 	.send = nicam_hosted_send,
 };

@@ -30,14 +30,16 @@ void nicam_nic_install(struct nicam_port *port, u32 index, const struct nicam_ni
 {
 	struct nicam_nic_control *control = &port->mapped->nic[index];
 	struct nicam_nic *kept = &port->nics[index];
-	bool reaches_counter = counter == NICAM_NOWHERE || !(counter & NICAM_ADDRESS_HOSTED);
+	/* Not every kernel board reaches registered memory, and none what is hosted. */
+	bool reaches_counter =
+		counter == NICAM_NOWHERE || counter < nicam_address(NICAM_SHARED_SEGMENTS, 0);
 
 	nicam_lock(port);
 	*kept = *nic;
 	kept->in_kernel = nic->program >= 0 && reaches_counter &&
 			  !port->board->nic_install(port, index, nic->program);
 	control->counter = counter;
-	nicam_release(&control->runs_here, kept->in_kernel || port->board->reads_socket);
+	nicam_release(&control->runs_here, kept->in_kernel || port->board->in_library);
 	nicam_unlock(port);
 }
 

@@ -7,6 +7,8 @@
 #ifndef NICAM_OUTBOX_H
 #define NICAM_OUTBOX_H
 
+#include <uapi/nicam_driver.h>
+
 #include "peer.h"
 
 /* Where one result in a reply belongs. */
@@ -22,11 +24,11 @@ struct nicam_fetch {
 
 struct nicam_slot {
 	struct nicam_pending pending;
-	struct nicam_slot *next_free;
 	u8 *data;
 	u32 length;
 	u32 reply_length; /* Header included; 0 if the frame fetches nothing. */
 	u32 nic_ops;
+	u16 hints; /* NICAM_COMMAND_* */
 	struct nicam_fetch *fetches, **last_fetch;
 
 	/* A system message is complete when the board has let go of it and it has its answer. */
@@ -44,7 +46,10 @@ struct nicam_waiting {
 };
 
 struct nicam_outbox {
-	struct nicam_slot *slots, *free_slots;
+	struct nicam_slot *slots;
+	/* The lowest is taken first, so that a batch is one piece of memory, and in the cache. */
+	u64 free_slots[NICAM_SLOTS_MAX / 64];
+	u32 first_free_word; /* Those before it are 0. */
 	u32 free_count;
 	struct nicam_fetch *free_fetches;
 	u32 fetch_bytes; /* Room reserved for replies. */

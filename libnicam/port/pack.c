@@ -12,6 +12,9 @@
 /* Smaller payloads are never split, so that a word or a short message stays in one piece. */
 #define WHOLE_PAYLOAD 128
 
+/* From here on, waking a progress thread costs less than a kernel board's work on each frame. */
+#define BULK_BYTES 16384
+
 /* A batch leaves while it is still in the cache, and its acknowledgement frees slots that are. */
 static void ring_for_batch(struct nicam_port *port, u32 frame_length)
 {
@@ -29,8 +32,10 @@ struct nicam_slot *nicam_pack_room(struct nicam_packer *packer, u32 bytes, u32 r
 	u32 frame_size = packer->conn->frame_size;
 
 	if (slot && slot->system == packer->system && slot->length + bytes <= frame_size &&
-	    nicam_reply_used(slot) + reply_bytes <= frame_size)
+	    nicam_reply_used(slot) + reply_bytes <= frame_size) {
+		slot->hints |= packer->hints;
 		return slot;
+	}
 	/* Frames of one size can share a segmented send. */
 	if (slot && slot->length + bytes > frame_size) {
 		memset(slot->data + slot->length, NICAM_OP_END, frame_size - slot->length);
@@ -40,7 +45,10 @@ struct nicam_slot *nicam_pack_room(struct nicam_packer *packer, u32 bytes, u32 r
 	if (slot)
 		ring_for_batch(packer->port, slot->length);
 	slot = nicam_slot_open(packer->port, packer->queue, packer->owner);
-	if (unlikely(packer->system) && slot)
+	if (!slot)
+		return NULL;
+	slot->hints = packer->hints;
+	if (unlikely(packer->system))
 		nicam_system_open(packer->port, slot);
 	return slot;
 }
@@ -231,10 +239,25 @@ static bool must_follow_gets(const struct nicam_transfer *transfer)
 		(transfer->detail & NICAM_ATOMIC_CODE) != NICAM_WIRE_READ);
 }
 
+static u16 hints_for(const struct nicam_transfer *transfer)
+{
+	bool large = transfer->code != NICAM_OP_ATOMIC && transfer->length >= BULK_BYTES;
+	u16 hints = large && (transfer->code != NICAM_OP_PUT || getenv("BULKPUT")) ?
+			    NICAM_COMMAND_BULK :
+			    0;
+
+	if (nicam_transfer_is_rma(transfer) &&
+	    nicam_segment_of(transfer->address) >= NICAM_SHARED_SEGMENTS)
+		hints |= NICAM_COMMAND_REGISTERED;
+	return hints;
+}
+
 int nicam_pack(struct nicam_port *port, struct nicam_queue *queue, struct nicam_transfer *transfer,
 	       struct nicam_pending *owner, bool system)
 {
-	struct nicam_packer packer = { port, queue, queue->conn, transfer, owner, system };
+	struct nicam_packer packer = {
+		port, queue, queue->conn, transfer, owner, system, system ? 0 : hints_for(transfer)
+	};
 
 	if (queue->conn->gets && queue->lane == NICAM_LANE_REQUEST && must_follow_gets(transfer))
 		return -EAGAIN;

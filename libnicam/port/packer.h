@@ -14,6 +14,7 @@ struct nicam_packer {
 	struct nicam_transfer *transfer;
 	struct nicam_pending *owner;
 	bool system;
+	u16 hints;
 };
 
 /*

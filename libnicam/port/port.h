@@ -48,6 +48,7 @@ struct nicam_port {
 	u32 contenders;
 	u32 events; /* What has happened since the lock was taken. */
 	u32 activity; /* Changes whenever a frame completes or data arrives. */
+	bool reading; /* Polling the board reads the socket, so callers need no help with that. */
 	int failure; /* The first loss of a peer. */
 	u32 lost_peers;
 

@@ -14,6 +14,26 @@
 /* Requests leave these for replies, which must always be able to move. */
 #define REPLY_SLOTS 32
 
+static void put_back(struct nicam_outbox *outbox, u32 index)
+{
+	outbox->free_slots[index / 64] |= 1ULL << index % 64;
+	outbox->first_free_word = nicam_min(outbox->first_free_word, index / 64);
+	nicam_store(&outbox->free_count, outbox->free_count + 1);
+}
+
+static struct nicam_slot *take_lowest(struct nicam_outbox *outbox)
+{
+	u64 *word;
+	u32 bit;
+
+	while (!*(word = &outbox->free_slots[outbox->first_free_word]))
+		outbox->first_free_word++;
+	bit = __builtin_ctzll(*word);
+	*word &= *word - 1;
+	nicam_store(&outbox->free_count, outbox->free_count - 1);
+	return &outbox->slots[outbox->first_free_word * 64 + bit];
+}
+
 int nicam_outbox_start(struct nicam_port *port)
 {
 	struct nicam_outbox *outbox = &port->outbox;
@@ -27,10 +47,8 @@ int nicam_outbox_start(struct nicam_port *port)
 		return -ENOMEM;
 	for (u32 i = port->slot_count; i-- > 0;) {
 		outbox->slots[i].data = port->slots + (size_t)i * port->frame_size;
-		outbox->slots[i].next_free = outbox->free_slots;
-		outbox->free_slots = &outbox->slots[i];
+		put_back(outbox, i);
 	}
-	outbox->free_count = port->slot_count;
 	return 0;
 }
 
@@ -79,7 +97,7 @@ struct nicam_slot *nicam_slot_open(struct nicam_port *port, struct nicam_queue *
 				   struct nicam_pending *owner)
 {
 	struct nicam_outbox *outbox = &port->outbox;
-	struct nicam_slot *slot = outbox->free_slots;
+	struct nicam_slot *slot;
 
 	if (!may_take_slot(port, queue)) {
 		/* Too few frames may be out for the window to ask for an acknowledgement. */
@@ -89,11 +107,11 @@ struct nicam_slot *nicam_slot_open(struct nicam_port *port, struct nicam_queue *
 		return NULL;
 	}
 	queue->starved = false;
-	outbox->free_slots = slot->next_free;
-	nicam_store(&outbox->free_count, outbox->free_count - 1);
+	slot = take_lowest(outbox);
 	slot->length = sizeof(struct nicam_header);
 	slot->reply_length = 0;
 	slot->nic_ops = 0;
+	slot->hints = 0;
 	slot->system = false;
 	slot->last_fetch = &slot->fetches;
 
@@ -123,7 +141,7 @@ void nicam_slot_post(struct nicam_port *port, struct nicam_queue *queue, struct 
 	if (slot) {
 		command.slot = slot - port->outbox.slots;
 		command.length = slot->length;
-		command.flags |= NICAM_COMMAND_SEND;
+		command.flags |= NICAM_COMMAND_SEND | slot->hints;
 		if (slot->fetches && !slot->system)
 			command.flags |= NICAM_COMMAND_FETCH;
 		if (slot->nic_ops)
@@ -193,9 +211,7 @@ void nicam_slot_finish(struct nicam_port *port, struct nicam_slot *slot, int sta
 
 	nicam_pending_remove(outbox, &slot->pending);
 	queue->slots--;
-	slot->next_free = outbox->free_slots;
-	outbox->free_slots = slot;
-	nicam_store(&outbox->free_count, outbox->free_count + 1);
+	put_back(outbox, slot - outbox->slots);
 	port->events |= NICAM_EVENT_SENT;
 	nicam_note_activity(port);
 }

@@ -146,17 +146,33 @@ static void add_source(struct msghdr *message, const struct nicam_path *path)
 	}
 }
 
+/* The kernel copies one long piece faster than many short ones. */
+static u32 join_pieces(struct iovec *pieces, const struct iovec *frames, u32 count)
+{
+	struct iovec *last = pieces;
+
+	*last = frames[0];
+	for (u32 i = 1; i < count; i++) {
+		if ((u8 *)last->iov_base + last->iov_len == frames[i].iov_base)
+			last->iov_len += frames[i].iov_len;
+		else
+			*++last = frames[i];
+	}
+	return last + 1 - pieces;
+}
+
 static int send_datagram(const struct nicam_socket *socket, const struct nicam_path *path,
 			 struct iovec *frames, u32 count)
 {
 	u16 frame_size = frames[0].iov_len;
+	struct iovec pieces[NICAM_BATCH_FRAMES];
 	union control control = {};
 	union address address;
 	struct msghdr message = {
 		.msg_name = &address,
 		.msg_namelen = to_address(&address, &path->remote),
-		.msg_iov = frames,
-		.msg_iovlen = count,
+		.msg_iov = pieces,
+		.msg_iovlen = join_pieces(pieces, frames, count),
 		.msg_control = &control,
 	};
 

@@ -16,6 +16,9 @@
 /* On any further interface, frames go up to the socket and the library serves them. */
 #define INTERFACES_MAX 16
 
+/* The image counts a buffer before it reaches the socket, which it may never do. */
+#define READING (100 * NICAM_MICROSECOND)
+
 struct bpf_board {
 	const struct nicam_libbpf *lib;
 	struct nicam_parcel image;
@@ -23,6 +26,8 @@ struct bpf_board {
 	struct nicam_bpf_port *shared;
 	size_t row_bytes;
 	int shortcut;
+	u32 passed_seen;
+	u64 read_until;
 
 	u32 interface_count;
 	struct {
@@ -127,17 +132,13 @@ static int bpf_segment_add(struct nicam_port *port, struct nicam_segment *segmen
 					     &segment->fd, 0);
 }
 
-static bool bpf_segment_reach(struct nicam_port *port, struct nicam_segment *segment)
-{
-	return segment->id < NICAM_SHARED_SEGMENTS;
-}
-
 static void bpf_segment_drop(struct nicam_port *port, struct nicam_segment *segment)
 {
 	struct bpf_board *bpf = port->board_data;
 	u32 key = bpf->index * NICAM_SHARED_SEGMENTS + segment->id;
 
-	bpf->lib->bpf_map_delete_elem(bpf->image.fds[NICAM_IMAGE_SEGMENTS], &key);
+	if (segment->id < NICAM_SHARED_SEGMENTS)
+		bpf->lib->bpf_map_delete_elem(bpf->image.fds[NICAM_IMAGE_SEGMENTS], &key);
 }
 
 /* A tail call needs a program of the image's own type. */
@@ -204,7 +205,35 @@ static bool bpf_has_news(struct nicam_port *port)
 {
 	struct bpf_board *bpf = port->board_data;
 
-	return nicam_ring_peek(&bpf->shared->feedback);
+	return nicam_ring_peek(&bpf->shared->feedback) || nicam_load(&port->reading) ||
+	       nicam_load(&bpf->shared->passed) != nicam_load(&bpf->passed_seen);
+}
+
+static bool bpf_receive(struct nicam_port *port, u64 now)
+{
+	struct bpf_board *bpf = port->board_data;
+	bool served;
+
+	nicam_store(&bpf->shared->reads, bpf->shared->reads + 1);
+	served = nicam_hosted_receive(port, now);
+	nicam_release(&bpf->shared->reads, bpf->shared->reads + 1);
+	return served;
+}
+
+static bool take_passed(struct nicam_port *port, u64 now)
+{
+	struct bpf_board *bpf = port->board_data;
+	u32 passed = nicam_load(&bpf->shared->passed);
+	bool served;
+
+	if (likely(passed == bpf->passed_seen && !port->reading))
+		return false;
+	served = bpf_receive(port, now);
+	if (served || passed != bpf->passed_seen)
+		bpf->read_until = now + READING;
+	nicam_store(&bpf->passed_seen, passed);
+	nicam_store(&port->reading, now < bpf->read_until);
+	return served;
 }
 
 static bool bpf_poll(struct nicam_port *port, u64 now)
@@ -213,6 +242,9 @@ static bool bpf_poll(struct nicam_port *port, u64 now)
 	struct nicam_ring *ring = &bpf->shared->feedback;
 	struct nicam_record *record;
 
+	/* Those first, or an acknowledgement that passed its replies would mark them as lost. */
+	if (take_passed(port, now))
+		return true;
 	while ((record = nicam_ring_peek(ring))) {
 		/* The kernel's clock ignores time namespaces, so its stamp may be far off. */
 		u64 arrived = (u64)record->total << 32 | record->offset;
@@ -249,7 +281,7 @@ const struct nicam_board nicam_board_bpf = {
 	.open = bpf_open,
 	.close = bpf_close,
 	.segment_add = bpf_segment_add,
-	.segment_reach = bpf_segment_reach,
+	.receive = bpf_receive,
 	.segment_drop = bpf_segment_drop,
 	.nic_load = bpf_nic_load,
 	.nic_install = bpf_nic_install,

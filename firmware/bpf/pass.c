@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * The frames that the image leaves to the library: those for registered memory,
+ * which it cannot reach, and those of large gets and messages, which the library
+ * serves faster. A lane's later frames follow them, until the library has caught up.
+ */
+#include "workspace.h"
+
+/* A rank that reads nothing for so long may be stopped, and the image does all that it can. */
+#define PATIENCE 20000000ULL
+
+int nicam_bpf_pass_up(struct workspace *work);
+int nicam_bpf_may_serve(struct workspace *work);
+
+static __always_inline bool library_is_away(struct nicam_bpf_port *port)
+{
+	u32 reads = nicam_load(&port->reads);
+	u64 now = bpf_ktime_get_ns();
+
+	if (reads != port->reads_seen || !port->unread_since) {
+		port->reads_seen = reads;
+		port->unread_since = now;
+	}
+	return now - port->unread_since > PATIENCE;
+}
+
+enum claim {
+	CLAIMED,
+	BUSY,
+	HOLDS_REGISTERED /* Applying the next frame might bring up one that the image cannot apply.
+			  */
+};
+
+/* What is held changes only under the claim. */
+static __always_inline enum claim claim_lane(struct workspace *work, struct nicam_peer *peer,
+					     u32 id)
+{
+	struct nicam_lane *lane = &peer->lanes[id];
+
+	if (nicam_cas(&lane->busy, 0, 1))
+		return BUSY;
+	if (nicam_just_before(lane->next, lane->registered_until)) {
+		nicam_swap(&lane->busy, 0);
+		return HOLDS_REGISTERED;
+	}
+	work->rx.claimed[id] = 1;
+	return CLAIMED;
+}
+
+static __always_inline bool is_for_library(struct workspace *work, struct nicam_bpf_port *port,
+					   struct nicam_bpf_peer *entry, u32 id)
+{
+	const struct nicam_header *header = &work->frame.header;
+	struct nicam_lane *lane = &entry->peer.lanes[id];
+	enum claim outcome;
+
+	if (header->flags & NICAM_FLAG_REGISTERED)
+		return true;
+	if (((header->flags & NICAM_FLAG_BULK) ||
+	     nicam_just_before(nicam_load(&lane->next), entry->passed_until[id])) &&
+	    !library_is_away(port))
+		return true;
+	if (header->type != NICAM_FRAME_DATA)
+		return false;
+
+	outcome = claim_lane(work, &entry->peer, id);
+	return outcome == HOLDS_REGISTERED || (outcome == BUSY && (nicam_load(&port->reads) & 1));
+}
+
+/* Judges a buffer by its first frame, whose lane is claimed if the image is to serve it. */
+NICAM_VERIFIED int nicam_bpf_pass_up(struct workspace *work)
+{
+	const struct nicam_header *header;
+	struct nicam_bpf_peer *entry;
+	struct nicam_bpf_port *port;
+	u32 id, end;
+
+	if (!work)
+		return false;
+	header = &work->frame.header;
+	if (header->type > NICAM_FRAME_PROBE && !(header->flags & NICAM_FLAG_BULK))
+		return false;
+	id = nicam_mask(header->flags, NICAM_FLAG_LANE);
+	port = lookup(&ports, port_index(&work->rx));
+	entry = peer_entry(&work->rx, header->peer);
+	if (!port || !entry ||
+	    (header->type != NICAM_FRAME_REPLY && !is_for_library(work, port, entry, id)))
+		return false;
+
+	end = header->seq + (work->length + work->frame_size - 1) / work->frame_size;
+	if (header->type == NICAM_FRAME_DATA && !nicam_just_before(end, entry->passed_until[id]))
+		entry->passed_until[id] = end;
+	nicam_store(&port->passed, port->passed + 1);
+	return true;
+}
+
+/* A device may have merged frames of several kinds. From one that fails here on, they are lost. */
+NICAM_VERIFIED int nicam_bpf_may_serve(struct workspace *work)
+{
+	const struct nicam_header *header;
+	struct nicam_bpf_peer *entry;
+	u32 id;
+
+	if (!work)
+		return false;
+	header = &work->frame.header;
+	id = nicam_mask(header->flags, NICAM_FLAG_LANE);
+	if (header->type != NICAM_FRAME_DATA)
+		return true;
+	if (header->flags & NICAM_FLAG_REGISTERED)
+		return false;
+	if (work->rx.claimed[id])
+		return true;
+	entry = work->rx.frames ? peer_entry(&work->rx, work->rx.peer) : NULL;
+	return entry && claim_lane(work, &entry->peer, id) == CLAIMED;
+}
