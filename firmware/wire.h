@@ -162,6 +162,7 @@ struct nicam_contact {
 	u32 index; /* The receiver's index at the sender. */
 	u32 rank; /* The sender's: a hint for finding its key. */
 	u64 key; /* The sender's. */
+	u64 node, tag; /* The sender's if it would meet a neighbour, and else 0. */
 };
 
 static inline bool nicam_endpoint_is_v4(const struct nicam_endpoint *endpoint)

@@ -47,6 +47,8 @@ void nicam_abort(struct nicam_port *port, int status) __attribute__((noreturn));
 
 int nicam_rank(const struct nicam_port *port);
 int nicam_size(const struct nicam_port *port);
+/* The ranks, or without a job the peers so far and the port itself. */
+int nicam_peers(const struct nicam_port *port);
 int nicam_nodes(const struct nicam_port *port);
 
 /* Returns a rank's node. Nodes are numbered from 0, in the order of their lowest ranks. */
@@ -66,6 +68,13 @@ int nicam_port_open(struct nicam_port **port, int peers);
 void nicam_port_name(const struct nicam_port *port, struct nicam_name *name);
 
 /*
+ * Before any peer is added: those of this node that have called it too become
+ * neighbours. Messages to them then go through shared memory, and puts, gets and
+ * atomics as if to a neighbour's registered memory.
+ */
+int nicam_port_meet_neighbours(struct nicam_port *port);
+
+/*
  * Returns the number that stands for this peer wherever a rank is expected.
  * A peer that speaks first gets a number unasked, which its messages carry.
  */
@@ -76,6 +85,12 @@ int nicam_port_close(struct nicam_port *port);
 
 /* Makes first contact now and not with the first operation. It needs both ranks running. */
 int nicam_connect(struct nicam_port *port, int rank);
+
+/* Asks for a sign of life, and never waits. If none comes, the peer is lost as by any operation. */
+int nicam_ping(struct nicam_port *port, int rank);
+
+/* For layers on top. It is called when the port closes, after the last handler has run. */
+int nicam_at_close(struct nicam_port *port, void (*function)(void *context), void *context);
 
 /* Boards */
 
@@ -318,7 +333,10 @@ struct nicam_message {
 	size_t length;
 };
 
-/* It may call nicam_reply(). Any other call that communicates or waits fails with EDEADLK. */
+/*
+ * It may reply, register and unregister memory, and start puts, gets, atomics and
+ * sends with _nb or _copy. Any call that could wait fails with EDEADLK.
+ */
 typedef void (*nicam_handler)(struct nicam_message *message, void *context);
 
 /* The handler also runs while the rank is outside the library, on the progress thread. */
@@ -336,6 +354,10 @@ int nicam_handler_set(struct nicam_port *port, int index, nicam_handler handler,
 int nicam_send(struct nicam_port *port, int rank, int handler, const void *data, size_t length);
 int nicam_send_nb(struct nicam_port *port, int rank, int handler, const void *data, size_t length,
 		  struct nicam_request *request);
+
+/* The same, but data may be reused on return: what cannot leave at once is copied. */
+int nicam_send_copy(struct nicam_port *port, int rank, int handler, const void *data,
+		    size_t length);
 
 /*
  * A message and its reply, which is empty if the handler gives none.

@@ -20,6 +20,7 @@ struct nicam_core {
 	struct nicam_whens whens;
 	struct nicam_heap heap;
 	struct nicam_mail mail;
+	struct nicam_closer *closers; /* Under the port's lock. */
 };
 
 static inline struct nicam_core *nicam_core_of(struct nicam_port *port)
@@ -29,12 +30,12 @@ static inline struct nicam_core *nicam_core_of(struct nicam_port *port)
 
 extern __thread bool nicam_in_handler __attribute__((tls_model("initial-exec")));
 
-/* For every public function that communicates or waits. */
+/* For every public function that could wait. */
 static inline int nicam_check_caller(const struct nicam_port *port)
 {
 	if (likely(!nicam_in_handler))
 		return 0;
-	return nicam_report(port, -EDEADLK, "a handler may call only nicam_reply()");
+	return nicam_report(port, -EDEADLK, "a handler may make no call that could wait");
 }
 
 static inline int nicam_check_buffer(const struct nicam_port *port, const void *buffer,

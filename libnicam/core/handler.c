@@ -114,6 +114,7 @@ static void deliver(struct nicam_core *core, const struct nicam_record *record, 
 					   record->token,
 					   record->handler,
 					   record->kind == NICAM_RECORD_PASSED_UP };
+	bool nested = nicam_in_handler;
 
 	if (error) {
 		nicam_mail_refuse(&delivery, error);
@@ -121,7 +122,7 @@ static void deliver(struct nicam_core *core, const struct nicam_record *record, 
 	}
 	nicam_in_handler = true;
 	binding->handler(&delivery.message, binding->context);
-	nicam_in_handler = false;
+	nicam_in_handler = nested;
 	if (delivery.token)
 		answer(&delivery, NULL, 0, 0);
 }

@@ -12,7 +12,7 @@ static inline int nicam_issue_check(struct nicam_port *port, int rank,
 {
 	if (request)
 		*request = (struct nicam_request){};
-	return nicam_check_caller(port) ?: nicam_check_rank(port, rank);
+	return nicam_check_rank(port, rank);
 }
 
 /* Ends a blocking call. Even after an error, a part that did start must let go of the request. */
@@ -24,6 +24,10 @@ static inline int nicam_issue_finish(struct nicam_port *port, struct nicam_reque
 	return error ?: status;
 }
 
+/* The whole of a blocking call, given the expression that starts it. */
+#define nicam_issue_and_wait(port, request, start) \
+	(nicam_check_caller(port) ?: nicam_issue_finish(port, request, start))
+
 /* Ends an _nb call. After an error the request is complete, and holds it too. */
 static inline int nicam_issue_result(struct nicam_port *port, struct nicam_request *request,
 				     int error)
@@ -33,7 +37,8 @@ static inline int nicam_issue_result(struct nicam_port *port, struct nicam_reque
 	return error;
 }
 
-/* Locks the port once the rank's backlog has room, which bounds the memory of _nb calls. */
+/* Locks the port once the rank's backlog has room, which bounds the memory of callers' _nb calls.
+ */
 void nicam_issue_lock(struct nicam_core *core, int rank);
 
 int nicam_issue_locked(struct nicam_core *core, int rank, struct nicam_transfer *transfers,
@@ -44,13 +49,13 @@ static inline __attribute__((always_inline)) int nicam_issue(struct nicam_port *
 							     u32 count, bool urgent)
 {
 	struct nicam_entry *entry = &port->entries[rank];
-	int status = 0;
+	int neighbour = nicam_acquire(&entry->neighbour), status = 0;
 
-	if (entry->neighbour == NICAM_REMOTE || nicam_acquire(&entry->backlog) ||
+	if (neighbour == NICAM_REMOTE || nicam_acquire(&entry->backlog) ||
 	    (transfers->code == NICAM_OP_MESSAGE && transfers->length > NICAM_LOCAL_FRAGMENT))
 		return nicam_issue_locked(nicam_core_of(port), rank, transfers, count, urgent);
 	for (; count && !status; count--, transfers++) {
-		status = nicam_local_run(port, entry->neighbour, NICAM_LANE_REQUEST, transfers);
+		status = nicam_local_run(port, neighbour, NICAM_LANE_REQUEST, transfers);
 		if (unlikely(status == -EAGAIN))
 			return nicam_issue_locked(nicam_core_of(port), rank, transfers, count,
 						  urgent);

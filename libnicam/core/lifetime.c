@@ -24,9 +24,41 @@ static struct nicam_core *new_core(void)
 	return core;
 }
 
+struct nicam_closer {
+	struct nicam_closer *next;
+	void (*function)(void *context);
+	void *context;
+};
+
+int nicam_at_close(struct nicam_port *port, void (*function)(void *context), void *context)
+{
+	struct nicam_closer *closer = malloc(sizeof(*closer));
+	struct nicam_core *core = nicam_core_of(port);
+
+	if (!closer)
+		return nicam_report(port, -ENOMEM, "no memory for a layer");
+	nicam_lock(port);
+	*closer = (struct nicam_closer){ core->closers, function, context };
+	core->closers = closer;
+	nicam_unlock(port);
+	return 0;
+}
+
+static void run_closers(struct nicam_core *core)
+{
+	struct nicam_closer *closer;
+
+	while ((closer = core->closers)) {
+		core->closers = closer->next;
+		closer->function(closer->context);
+		free(closer);
+	}
+}
+
 static void free_core(struct nicam_core *core, bool clean)
 {
 	nicam_progress_stop(core);
+	run_closers(core);
 	nicam_whens_stop(core);
 	nicam_mail_stop(core);
 	nicam_teams_stop(core);
@@ -132,6 +164,22 @@ int nicam_port_open(struct nicam_port **port, int peers)
 		error = nicam_report(NULL, -EINVAL, "a port can have 0 to %d peers, and not %d",
 				     NICAM_PEERS_MAX - 1, peers);
 	return open_core(port, core, peers, error);
+}
+
+int nicam_port_meet_neighbours(struct nicam_port *port)
+{
+	struct nicam_core *core = nicam_core_of(port);
+	bool too_late;
+
+	nicam_lock(port);
+	too_late = port->in_job || port->peer_count > 1 || port->node.meets;
+	port->node.meets |= !too_late;
+	nicam_unlock(port);
+	if (too_late)
+		return nicam_report(port, -EINVAL,
+				    "only a new port without a job can meet neighbours");
+	nicam_mail_listen(core);
+	return nicam_progress_watch_node(core);
 }
 
 /*

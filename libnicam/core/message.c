@@ -47,13 +47,15 @@ static struct nicam_transfer message_transfer(int handler, const void *data, siz
 					.request = request };
 }
 
-static int start_send(struct nicam_port *port, int rank, int handler, const void *data,
-		      size_t length, struct nicam_request *request)
+static inline int start_send(struct nicam_port *port, int rank, int handler, const void *data,
+			     size_t length, struct nicam_request *request, bool borrowed)
 {
 	struct nicam_transfer transfer = message_transfer(handler, data, length, request);
-	int error = check_message(port, rank, handler, &transfer) ?:
-			    nicam_issue(port, rank, &transfer, 1, false);
+	int error;
 
+	transfer.borrowed = borrowed;
+	error = check_message(port, rank, handler, &transfer) ?:
+			nicam_issue(port, rank, &transfer, 1, false);
 	if (!error && port->nics[handler].handler &&
 	    port->entries[rank].neighbour != NICAM_REMOTE) {
 		nicam_store(&port->node.neighbours[port->entries[rank].neighbour].owes_runs, true);
@@ -66,15 +68,20 @@ int nicam_send(struct nicam_port *port, int rank, int handler, const void *data,
 {
 	struct nicam_request request;
 
-	return nicam_issue_finish(port, &request,
-				  start_send(port, rank, handler, data, length, &request));
+	return nicam_issue_and_wait(port, &request,
+				    start_send(port, rank, handler, data, length, &request, false));
 }
 
 int nicam_send_nb(struct nicam_port *port, int rank, int handler, const void *data, size_t length,
 		  struct nicam_request *request)
 {
 	return nicam_issue_result(port, request,
-				  start_send(port, rank, handler, data, length, request));
+				  start_send(port, rank, handler, data, length, request, false));
+}
+
+int nicam_send_copy(struct nicam_port *port, int rank, int handler, const void *data, size_t length)
+{
+	return start_send(port, rank, handler, data, length, NULL, true);
 }
 
 static bool has_free_call(struct nicam_core *core, void *argument)
@@ -123,7 +130,7 @@ static int start_call(struct nicam_port *port, int rank, int handler,
 		      struct nicam_transfer *transfer, size_t room, bool urgent)
 {
 	struct nicam_core *core = nicam_core_of(port);
-	int error = check_message(port, rank, handler, transfer);
+	int error = check_message(port, rank, handler, transfer) ?: nicam_check_caller(port);
 	struct nicam_call *call;
 
 	if (error)
@@ -152,7 +159,7 @@ int nicam_call(struct nicam_port *port, int rank, int handler, const void *data,
 	struct nicam_transfer transfer = message_transfer(handler, data, length, &request);
 
 	transfer.to = reply;
-	return nicam_issue_finish(port, &request, start_call(port, rank, handler, &transfer, room, true)) ?:
+	return nicam_issue_and_wait(port, &request, start_call(port, rank, handler, &transfer, room, true)) ?:
 		       (int)request.length;
 }
 
@@ -230,7 +237,7 @@ void nicam_calls_watch(struct nicam_core *core, u64 now)
 	for (struct nicam_call *call = mail->calls; call < &mail->calls[mail->calls_used]; call++) {
 		if (call->token && port->entries[call->peer].conn->error)
 			end_call(core, call, port->entries[call->peer].conn->error);
-		else if (call->token && port->entries[call->peer].neighbour == NICAM_REMOTE)
+		else if (call->token)
 			nicam_outbox_ping(port, call->peer,
 					  (struct nicam_transfer){ .code = NICAM_OP_END });
 	}

@@ -9,6 +9,7 @@
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
 
+#include "../port/meet.h"
 #include "core.h"
 
 /* Where ranks share CPUs, each tick comes out of another rank's time. */
@@ -36,6 +37,7 @@ enum source {
 	WAKE_SOCKET,
 	SOCKET,
 	BOARD,
+	NODE,
 	SOURCES
 };
 
@@ -229,6 +231,8 @@ static bool serve_port(struct nicam_core *core, const bool *ready, u64 now)
 		if (!port->board->receive(port, now))
 			break;
 	}
+	if (ready[NODE])
+		nicam_meet_receive(port);
 	if (port->outbox.holding)
 		nicam_outbox_flush(port);
 	for (int i = 0; i < PASS_DATAGRAMS && more; i++)
@@ -336,6 +340,13 @@ int nicam_progress_start(struct nicam_core *core)
 	pthread_setname_np(progress->thread, "nicam_progress");
 	progress->running = true;
 	return 0;
+}
+
+int nicam_progress_watch_node(struct nicam_core *core)
+{
+	if (!add_source(core, core->port.node.descriptor_socket, NODE, 0))
+		return 0;
+	return nicam_report(&core->port, -errno, "cannot listen for neighbours: %m");
 }
 
 void nicam_progress_stop(struct nicam_core *core)

@@ -25,6 +25,7 @@ struct nicam_progress {
 };
 
 int nicam_progress_start(struct nicam_core *core);
+int nicam_progress_watch_node(struct nicam_core *core);
 void nicam_progress_stop(struct nicam_core *core);
 
 /*

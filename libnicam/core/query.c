@@ -19,6 +19,11 @@ int nicam_size(const struct nicam_port *port)
 	return (int)port->size;
 }
 
+int nicam_peers(const struct nicam_port *port)
+{
+	return (int)nicam_acquire(&port->peer_count);
+}
+
 int nicam_nodes(const struct nicam_port *port)
 {
 	return (int)port->nodes;

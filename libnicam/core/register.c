@@ -24,7 +24,7 @@ static bool is_writable(char *base, size_t size)
 int nicam_register(struct nicam_port *port, void *base, size_t size, struct nicam_mem *mem)
 {
 	const struct nicam_segment *segment;
-	int id = nicam_check_caller(port) ?: nicam_check_buffer(port, base, size);
+	int id = nicam_check_buffer(port, base, size);
 
 	*mem = (struct nicam_mem){ .address = NICAM_NOWHERE };
 	if (id)
@@ -60,10 +60,6 @@ static bool is_registered(const struct nicam_port *port, const struct nicam_mem 
 
 int nicam_unregister(struct nicam_port *port, struct nicam_mem *mem)
 {
-	int error = nicam_check_caller(port);
-
-	if (error)
-		return error;
 	if (!is_registered(port, mem))
 		return nicam_report(port, -EINVAL, "that memory is not registered");
 	nicam_lock(port);

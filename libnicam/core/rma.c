@@ -46,8 +46,8 @@ int nicam_put(struct nicam_port *port, int rank, struct nicam_addr to, const voi
 {
 	struct nicam_request request;
 
-	return nicam_issue_finish(port, &request,
-				  start_put(port, rank, to, from, length, &request));
+	return nicam_issue_and_wait(port, &request,
+				    start_put(port, rank, to, from, length, &request));
 }
 
 int nicam_put_nb(struct nicam_port *port, int rank, struct nicam_addr to, const void *from,
@@ -72,7 +72,7 @@ int nicam_get(struct nicam_port *port, int rank, void *to, struct nicam_addr fro
 	struct nicam_request request;
 	struct nicam_transfer transfer = { .to = to, .length = length, .request = &request };
 
-	return nicam_issue_finish(port, &request, start_get(port, rank, &transfer, from, true));
+	return nicam_issue_and_wait(port, &request, start_get(port, rank, &transfer, from, true));
 }
 
 int nicam_get_nb(struct nicam_port *port, int rank, void *to, struct nicam_addr from, size_t length,
@@ -132,8 +132,8 @@ static int compare_swap(struct nicam_port *port, int rank, struct nicam_transfer
 			.detail = (narrow), .operands = { value }, .to = old, .request = &request \
 		};                                                                                \
                                                                                                   \
-		return nicam_issue_finish(port, &request,                                         \
-					  start_atomic(port, rank, &transfer, word, op, old));    \
+		return nicam_issue_and_wait(port, &request,                                       \
+					    start_atomic(port, rank, &transfer, word, op, old));  \
 	}                                                                                         \
                                                                                                   \
 	int nicam_atomic##bits##_nb(struct nicam_port *port, int rank, struct nicam_addr word,    \
@@ -158,8 +158,8 @@ static int compare_swap(struct nicam_port *port, int rank, struct nicam_transfer
 						   .to = old,                                     \
 						   .request = &request };                         \
                                                                                                   \
-		return nicam_issue_finish(port, &request,                                         \
-					  compare_swap(port, rank, &transfer, word, old));        \
+		return nicam_issue_and_wait(port, &request,                                       \
+					    compare_swap(port, rank, &transfer, word, old));      \
 	}                                                                                         \
                                                                                                   \
 	int nicam_compare_swap##bits##_nb(struct nicam_port *port, int rank,                      \
@@ -204,10 +204,10 @@ int nicam_put_notify(struct nicam_port *port, int rank, struct nicam_addr to, co
 {
 	struct nicam_request request;
 
-	return nicam_issue_finish(port, &request,
-				  start_put_notify(port, rank, to,
-						   put_transfer(to, from, length, &request), notice,
-						   NULL));
+	return nicam_issue_and_wait(port, &request,
+				    start_put_notify(port, rank, to,
+						     put_transfer(to, from, length, &request),
+						     notice, NULL));
 }
 
 int nicam_put_notify_nb(struct nicam_port *port, int rank, struct nicam_addr to, const void *from,
@@ -271,8 +271,8 @@ int nicam_put_strided(struct nicam_port *port, int rank, struct nicam_addr to, c
 {
 	struct nicam_request request;
 
-	return nicam_issue_finish(port, &request,
-				  nicam_put_strided_nb(port, rank, to, from, strides, &request));
+	return nicam_issue_and_wait(port, &request,
+				    nicam_put_strided_nb(port, rank, to, from, strides, &request));
 }
 
 int nicam_put_strided_nb(struct nicam_port *port, int rank, struct nicam_addr to, const void *from,
@@ -294,8 +294,8 @@ int nicam_get_strided(struct nicam_port *port, int rank, void *to, struct nicam_
 					   .to = to,
 					   .request = &request };
 
-	return nicam_issue_finish(port, &request,
-				  start_strided(port, rank, &transfer, from, strides, true));
+	return nicam_issue_and_wait(port, &request,
+				    start_strided(port, rank, &transfer, from, strides, true));
 }
 
 int nicam_get_strided_nb(struct nicam_port *port, int rank, void *to, struct nicam_addr from,

@@ -155,6 +155,7 @@ int nicam_roster_fill(struct nicam_port *port, struct nicam_job *job, unsigned i
 		return nicam_report(port, -ENOMEM, "no memory for %u ranks", port->size);
 	sched_getaffinity(0, sizeof(cpus), &cpus);
 	fill_card(port, &own, &cpus);
+	port->node.id = own.node;
 	error = job->ops->allgather(job, &own, cards, sizeof(own)) ?:
 			enter_ranks(port, cards, extra_peers);
 	for (u32 rank = 0; rank < port->size; rank++)

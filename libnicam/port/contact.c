@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "contact.h"
+#include "meet.h"
 #include "port.h"
 
 #define FIRST_RETRY (2 * NICAM_MILLISECOND)
@@ -39,6 +40,10 @@ static void send_step(struct nicam_port *port, struct nicam_conn *conn, struct n
 	struct iovec bytes = { &frame,
 			       trial ? frame_size : offsetof(struct contact_frame, padding) };
 
+	if (port->node.meets) {
+		frame.contact.node = port->node.id;
+		frame.contact.tag = port->node.tag;
+	}
 	nicam_socket_send(&port->socket, path, &bytes, 1);
 }
 
@@ -77,6 +82,8 @@ static void try_once(struct nicam_port *port, struct nicam_conn *conn)
 {
 	if (conn->state == NICAM_CONN_GREETING)
 		greet(port, conn);
+	else if (conn->tag)
+		nicam_meet_offer(port, conn);
 	else
 		send_step(port, conn, &conn->path, NICAM_CONTACT_COMMIT, conn->frame_size);
 	conn->retry_at = nicam_now() + retry_interval(conn);
@@ -138,10 +145,7 @@ static void go_live(struct nicam_port *port, struct nicam_conn *conn)
 		return;
 	}
 	nicam_release(&peer->live, 1);
-	if (conn->state != NICAM_CONN_IDLE)
-		TAILQ_REMOVE(&port->contacts, conn, contact_link);
-	conn->state = NICAM_CONN_LIVE;
-	port->events |= NICAM_EVENT_SENT;
+	nicam_conn_go_live(port, conn);
 }
 
 /* On a port without a job, knowing its key is introduction enough. */
@@ -200,13 +204,15 @@ void nicam_contact_receive(struct nicam_port *port, const struct nicam_datagram 
 		nicam_count(port->mapped, strays, 1);
 		return;
 	}
-	if (port->board->expect)
+	if (port->board->expect && !(port->node.meets && contact->node == port->node.id))
 		port->board->expect(port, datagram->ifindex);
 
 	if (contact->step == NICAM_CONTACT_HELLO) {
 		take_hello(port, conn, datagram, contact);
 	} else if (contact->step == NICAM_CONTACT_ECHO && conn->state == NICAM_CONN_GREETING) {
 		adopt_path(port, conn, datagram, contact);
+		if (port->node.meets && contact->node == port->node.id)
+			conn->tag = contact->tag;
 		conn->state = NICAM_CONN_COMMITTING;
 		conn->tries = 0;
 		try_once(port, conn);

@@ -37,11 +37,11 @@ static void change_word(void *word, const struct nicam_transfer *transfer)
 bool nicam_local_push(struct nicam_port *port, u32 neighbour, u32 ring, const struct nicam_op *op,
 		      const void *payload)
 {
-	u64 *last_end = &port->node.neighbours[neighbour].ring_end[ring],
-	    end = nicam_load(last_end);
+	struct nicam_neighbour *to = &port->node.neighbours[neighbour];
+	u64 *last_end = &to->ring_end[ring], end = nicam_load(last_end);
 
-	if (!nicam_ring_push(&port->node.stations[neighbour].inbox.rings[ring], &end, port->rank,
-			     op, payload, nicam_record_kind(op)))
+	if (!nicam_ring_push(&to->station->inbox.rings[ring], &end, to->index_there, op, payload,
+			     nicam_record_kind(op)))
 		return false;
 	nicam_store(last_end, end);
 	nicam_node_wake(port, neighbour, NICAM_EVENT_MESSAGE(ring));
@@ -52,10 +52,11 @@ static int deliver(struct nicam_port *port, u32 neighbour, u32 lane,
 		   struct nicam_transfer *transfer)
 {
 	if (!transfer->done)
-		transfer->ring = lane == NICAM_LANE_REPLY ?
-					 NICAM_RING_REPLY :
-					 nicam_inbox_route(&port->node.stations[neighbour].inbox,
-							   transfer->detail);
+		transfer->ring =
+			lane == NICAM_LANE_REPLY ?
+				NICAM_RING_REPLY :
+				nicam_inbox_route(&port->node.neighbours[neighbour].station->inbox,
+						  transfer->detail);
 	do {
 		struct nicam_op op = nicam_transfer_fragment(transfer, NICAM_LOCAL_FRAGMENT);
 
@@ -70,7 +71,7 @@ static int deliver(struct nicam_port *port, u32 neighbour, u32 lane,
 static int follow_handlers(struct nicam_port *port, u32 neighbour, struct nicam_transfer *transfer)
 {
 	struct nicam_ring *ring =
-		&port->node.stations[neighbour].inbox.rings[NICAM_RING_BACKGROUND];
+		&port->node.neighbours[neighbour].station->inbox.rings[NICAM_RING_BACKGROUND];
 
 	if (!transfer->address)
 		transfer->address = nicam_load(&ring->tail);
@@ -85,6 +86,19 @@ static size_t reach(const struct nicam_transfer *transfer)
 							transfer->length;
 }
 
+static int run_unmapped(struct nicam_port *port, u32 neighbour, struct nicam_transfer *transfer)
+{
+	if (nicam_system_is_needed(port, (int)neighbour, transfer))
+		return -EAGAIN;
+	if (nicam_cross_takes(port, neighbour, transfer) &&
+	    nicam_cross_run(port, neighbour, transfer)) {
+		nicam_node_wake(port, neighbour, NICAM_EVENT_MEMORY);
+		return 0;
+	}
+	return nicam_report(port, -EFAULT, "%s %u has no memory at that place; was it freed?",
+			    nicam_peer_word(port), port->node.neighbours[neighbour].rank);
+}
+
 int nicam_local_run(struct nicam_port *port, u32 neighbour, u32 lane,
 		    struct nicam_transfer *transfer)
 {
@@ -96,12 +110,8 @@ int nicam_local_run(struct nicam_port *port, u32 neighbour, u32 lane,
 	if (unlikely(transfer->code == NICAM_OP_END))
 		return follow_handlers(port, neighbour, transfer);
 	place = nicam_segment_find(port->segments, neighbour, transfer->address, reach(transfer));
-	if (unlikely(!place) && nicam_system_is_needed(port, (int)neighbour, transfer))
-		return -EAGAIN;
 	if (unlikely(!place))
-		return nicam_report(port, -EFAULT,
-				    "%s %u has no memory at that place; was it freed?",
-				    nicam_peer_word(port), port->node.neighbours[neighbour].rank);
+		return run_unmapped(port, neighbour, transfer);
 
 	switch (transfer->code) {
 	case NICAM_OP_GET:

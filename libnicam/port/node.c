@@ -61,11 +61,18 @@ int nicam_node_join(struct nicam_port *port)
 		node->stations = nicam_map(parcel.fds[0], 0, stations_size(node));
 		error = node->stations ? 0 : -errno;
 	}
+	if (!error && !port->in_job)
+		node->station_fd = parcel.fds[--parcel.count];
 	nicam_parcel_close(&parcel);
 	if (error)
 		return nicam_report(port, error, "cannot share memory on this node: %s",
 				    strerror(-error));
+	for (u32 i = 0; i < node->count; i++) {
+		node->neighbours[i].station = &node->stations[i];
+		node->neighbours[i].index_there = port->rank;
+	}
 	node->own = &node->stations[node->index];
+	nicam_cross_start(port);
 	return 0;
 }
 
@@ -74,22 +81,28 @@ void nicam_node_close(struct nicam_port *port)
 	struct nicam_node *node = &port->node;
 
 	nicam_unmap(node->stations, stations_size(node));
+	for (u32 i = 0; i < node->met; i++)
+		nicam_unmap(node->neighbours[node->count + i].station,
+			    sizeof(struct nicam_station));
+	nicam_close(node->station_fd);
 	nicam_close(node->descriptor_socket);
 	nicam_close(node->wake_socket);
 	free(node->neighbours);
 }
 
-void nicam_node_prod(struct nicam_port *port, u32 neighbour)
+bool nicam_node_prod(struct nicam_port *port, u32 neighbour)
 {
 	struct sockaddr_un address;
 
-	sendto(port->node.wake_socket, "", 0, 0, (struct sockaddr *)&address,
-	       nicam_node_address(&address, port->node.neighbours[neighbour].tag, "wake"));
+	return !sendto(port->node.wake_socket, "", 0, 0, (struct sockaddr *)&address,
+		       nicam_node_address(&address, port->node.neighbours[neighbour].tag,
+					  "wake")) ||
+	       errno != ECONNREFUSED;
 }
 
 void nicam_node_ring(struct nicam_port *port, u32 neighbour, u32 events)
 {
-	struct nicam_station *station = &port->node.stations[neighbour];
+	struct nicam_station *station = port->node.neighbours[neighbour].station;
 
 	if ((nicam_load(&station->armed) & events) && nicam_swap(&station->armed, 0)) {
 		nicam_fetch_add(&station->doorbell, 1);

@@ -5,6 +5,7 @@
 
 #include "contact.h"
 #include "local.h"
+#include "meet.h"
 #include "slot.h"
 #include "system_message.h"
 
@@ -35,7 +36,7 @@ void nicam_outbox_flush(struct nicam_port *port)
  */
 static void follow_nic_handlers(struct nicam_port *port)
 {
-	for (u32 i = 0; i < port->node.count; i++) {
+	for (u32 i = 0; i < port->node.count + port->node.met; i++) {
 		struct nicam_transfer end = { .code = NICAM_OP_END };
 
 		if (nicam_swap(&port->node.neighbours[i].owes_runs, false))
@@ -136,8 +137,10 @@ static void pump_queue(struct nicam_port *port, struct nicam_queue *queue)
 
 		if (status != -EAGAIN || transfer->done != done)
 			nicam_note_activity(port);
-		if (status == -EAGAIN)
+		if (status == -EAGAIN && !nicam_meet_check(port, queue->conn->index))
 			return;
+		if (status == -EAGAIN)
+			continue;
 		/* It may have no request to tell, and nothing behind it may go in its place. */
 		if (status)
 			nicam_conn_fail(port, queue->conn, status);
@@ -236,6 +239,8 @@ void nicam_outbox_ping(struct nicam_port *port, u32 peer, struct nicam_transfer 
 	struct nicam_conn *conn = port->entries[peer].conn;
 	struct nicam_queue *queue = conn ? &conn->queues[NICAM_LANE_REPLY] : NULL;
 
-	if (!queue || (!queue->slots && STAILQ_EMPTY(&queue->backlog)))
+	if (port->entries[peer].neighbour != NICAM_REMOTE && ping.code == NICAM_OP_END)
+		nicam_meet_check(port, peer);
+	else if (!queue || (!queue->slots && STAILQ_EMPTY(&queue->backlog)))
 		nicam_outbox_submit(port, peer, NICAM_LANE_REPLY, &ping, 1, true);
 }

@@ -9,14 +9,6 @@
 /* A full queue at the receiver cannot be polled for on an unconnected socket. */
 #define RETRY_MS 1
 
-struct label {
-	u64 key; /* The receiver's, since anybody on the node can write to its socket. */
-	u32 giver;
-	int status;
-	u32 count;
-	u32 reserved;
-};
-
 union control {
 	struct cmsghdr header;
 	u8 bytes[CMSG_SPACE(NICAM_PARCEL_FDS * sizeof(int))];
@@ -28,40 +20,48 @@ void nicam_parcel_close(struct nicam_parcel *parcel)
 		close(parcel->fds[--parcel->count]);
 }
 
-/* Returns -EAGAIN if it should be tried again. */
-static int give(struct nicam_port *port, u32 to, const struct nicam_parcel *parcel)
+int nicam_parcel_send(struct nicam_port *port, u64 tag, struct nicam_label label,
+		      const struct nicam_parcel *parcel)
 {
-	const struct nicam_neighbour *neighbour = &port->node.neighbours[to];
-	struct label label = { .key = port->entries[neighbour->rank].identity.key,
-			       .giver = port->node.index,
-			       .status = parcel->status,
-			       .count = parcel->count };
 	struct iovec buffer = { &label, sizeof(label) };
-	size_t bytes = label.count * sizeof(int);
+	size_t bytes = parcel->count * sizeof(int);
 	union control control = { .header = { .cmsg_len = CMSG_LEN(bytes),
 					      .cmsg_level = SOL_SOCKET,
 					      .cmsg_type = SCM_RIGHTS } };
 	struct sockaddr_un address;
 	struct msghdr message = {
 		.msg_name = &address,
-		.msg_namelen = nicam_node_address(&address, neighbour->tag, "descriptors"),
+		.msg_namelen = nicam_node_address(&address, tag, "descriptors"),
 		.msg_iov = &buffer,
 		.msg_iovlen = 1,
 		.msg_control = &control,
 		.msg_controllen = bytes ? CMSG_SPACE(bytes) : 0,
 	};
 
+	label.status = parcel->status;
+	label.count = parcel->count;
 	if (bytes)
 		memcpy(CMSG_DATA(&control.header), parcel->fds, bytes);
 	if (sendmsg(port->node.descriptor_socket, &message, 0) >= 0)
 		return 0;
-	if (errno == EAGAIN || errno == ETOOMANYREFS)
-		return -EAGAIN;
-	return nicam_report(port, -errno, "cannot reach rank %u on this node: %m", neighbour->rank);
+	return errno == ETOOMANYREFS ? -EAGAIN : -errno;
 }
 
-/* False if nothing is waiting. */
-static bool collect(struct nicam_port *port, struct label *label, struct nicam_parcel *parcel)
+static int give(struct nicam_port *port, u32 to, const struct nicam_parcel *parcel)
+{
+	const struct nicam_neighbour *neighbour = &port->node.neighbours[to];
+	struct nicam_label label = { .key = port->entries[neighbour->rank].identity.key,
+				     .giver = port->node.index };
+	int error = nicam_parcel_send(port, neighbour->tag, label, parcel);
+
+	if (!error || error == -EAGAIN)
+		return error;
+	return nicam_report(port, error, "cannot reach rank %u on this node: %s", neighbour->rank,
+			    strerror(-error));
+}
+
+bool nicam_parcel_collect(struct nicam_port *port, struct nicam_label *label,
+			  struct nicam_parcel *parcel)
 {
 	struct iovec buffer = { label, sizeof(*label) };
 	union control control;
@@ -112,10 +112,10 @@ static int give_patiently(struct nicam_port *port, u32 to, const struct nicam_pa
 int nicam_parcel_spread(struct nicam_port *port, u32 giver, const struct nicam_board *board,
 			struct nicam_parcel *parcel)
 {
-	struct label label;
+	struct nicam_label label;
 
 	if (giver != port->node.index) {
-		while (!collect(port, &label, parcel))
+		while (!nicam_parcel_collect(port, &label, parcel))
 			await_parcel(port, -1);
 		return parcel->status;
 	}
@@ -137,7 +137,7 @@ int nicam_parcel_swap(struct nicam_port *port, int fd,
 {
 	struct nicam_parcel mine = { .count = 1, .fds = { fd } }, parcel;
 	u32 count = port->node.count, given = 1, taken = 1;
-	struct label label;
+	struct nicam_label label;
 	int status = 0;
 
 	while (given < count || taken < count) {
@@ -148,7 +148,7 @@ int nicam_parcel_swap(struct nicam_port *port, int fd,
 		if (error && error != -EAGAIN)
 			return error;
 		given += !error;
-		if (taken < count && collect(port, &label, &parcel)) {
+		if (taken < count && nicam_parcel_collect(port, &label, &parcel)) {
 			if (!status)
 				status = parcel.status ?:
 						 take(port, label.giver, parcel.fds[0], context);

@@ -18,6 +18,24 @@ struct nicam_parcel {
 	int fds[NICAM_PARCEL_FDS];
 };
 
+struct nicam_label {
+	u64 key; /* The receiver's, since anybody on the node can write to its socket. */
+	u32 giver;
+	int status;
+	u32 count;
+	/* For a meeting. */
+	u32 is_answer;
+	u64 giver_key, giver_tag;
+};
+
+/* One parcel, to the port with this tag. Returns -EAGAIN if it should be tried again. */
+int nicam_parcel_send(struct nicam_port *port, u64 tag, struct nicam_label label,
+		      const struct nicam_parcel *parcel);
+
+/* False if nothing is waiting. */
+bool nicam_parcel_collect(struct nicam_port *port, struct nicam_label *label,
+			  struct nicam_parcel *parcel);
+
 /*
  * One neighbour gives *parcel to those that chose the same board, or to all if
  * board is NULL. Returns the giver's status, or an error of its own.

@@ -61,6 +61,14 @@ int nicam_peer_check(struct nicam_port *port, const struct nicam_identity *ident
 		nicam_peer_word(port), index, identity->version, NICAM_WIRE_VERSION);
 }
 
+void nicam_conn_go_live(struct nicam_port *port, struct nicam_conn *conn)
+{
+	if (conn->state != NICAM_CONN_IDLE)
+		TAILQ_REMOVE(&port->contacts, conn, contact_link);
+	conn->state = NICAM_CONN_LIVE;
+	port->events |= NICAM_EVENT_SENT;
+}
+
 static void explain(struct nicam_port *port, struct nicam_conn *conn, int error)
 {
 	const char *word = nicam_peer_word(port);

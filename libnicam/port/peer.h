@@ -58,6 +58,7 @@ struct nicam_conn {
 	u32 index_there;
 	u32 tries;
 	u64 retry_at, waited;
+	u64 tag; /* Not 0 if the peer is to be met on this node. */
 	TAILQ_ENTRY(nicam_conn) contact_link;
 
 	struct nicam_queue queues[NICAM_LANES];
@@ -82,6 +83,9 @@ int nicam_peer_find(const struct nicam_port *port, u64 key, u32 hint);
 
 /* Fails for a peer that speaks another version. */
 int nicam_peer_check(struct nicam_port *port, const struct nicam_identity *identity, u32 index);
+
+/* Ends first contact. */
+void nicam_conn_go_live(struct nicam_port *port, struct nicam_conn *conn);
 
 /* Says why a peer is lost, and fails what waits to be sent to it. */
 void nicam_conn_fail(struct nicam_port *port, struct nicam_conn *conn, int error);

@@ -4,6 +4,7 @@
 
 #include "contact.h"
 #include "hosted.h"
+#include "meet.h"
 #include "port.h"
 #include "system_message.h"
 
@@ -13,6 +14,7 @@ void nicam_port_clear(struct nicam_port *port)
 	port->board_fd = -1;
 	port->node.descriptor_socket = -1;
 	port->node.wake_socket = -1;
+	port->node.station_fd = -1;
 	port->contact_deadline = NICAM_NEVER;
 	port->tx.deadline = NICAM_NEVER;
 	port->outbox.keepalive_at = NICAM_NEVER;
@@ -31,8 +33,9 @@ int nicam_port_size(struct nicam_port *port, u32 peers, u32 neighbours)
 	port->slot_count = nicam_min(NICAM_SLOTS_MAX, NICAM_SLOT_BYTES_MAX / port->frame_size);
 	port->peer_room = peers;
 	port->node.count = neighbours;
+	port->node.room = port->in_job ? neighbours : nicam_min(peers, NICAM_MET_MAX + 1);
 	port->entries = calloc(peers, sizeof(*port->entries));
-	port->node.neighbours = calloc(neighbours, sizeof(*port->node.neighbours));
+	port->node.neighbours = calloc(port->node.room, sizeof(*port->node.neighbours));
 	if (!port->entries || !port->node.neighbours)
 		return nicam_report(port, -ENOMEM, "no memory for %u peers", peers);
 	return 0;

@@ -116,7 +116,7 @@ static inline void nicam_note_activity(struct nicam_port *port)
  */
 static inline void nicam_node_wake(struct nicam_port *port, u32 neighbour, u32 events)
 {
-	struct nicam_station *station = &port->node.stations[neighbour];
+	struct nicam_station *station = port->node.neighbours[neighbour].station;
 
 	if ((nicam_load(&station->armed) | nicam_load(&station->listening)) & events)
 		nicam_node_ring(port, neighbour, events);

@@ -29,6 +29,7 @@ static void enter(struct nicam_port *port, struct nicam_segment *segment)
 
 	segment->hosted = port->board->segment_reach && !port->board->segment_reach(port, segment);
 	segment->neighbours[port->node.index] = segment->base;
+	segment->copies = port->node.count;
 	unpublished = *segment;
 	unpublished.base = NULL;
 	nicam_lock(port);
@@ -99,10 +100,12 @@ int nicam_segment_register(struct nicam_port *port, void *base, size_t size)
 					 .id = id,
 					 .fd = -1 };
 
-	if (id < 0)
+	if (id < 0) {
 		free(neighbours);
-	else
-		enter(port, &segment);
+		return id;
+	}
+	enter(port, &segment);
+	nicam_cross_expose(port, &segment);
 	return id;
 }
 
@@ -137,6 +140,8 @@ void nicam_segment_drop(struct nicam_port *port, u32 id)
 	nicam_store(&port->segments[id].base, NULL);
 	nicam_unlock(port);
 
+	if (id >= NICAM_SHARED_SEGMENTS)
+		nicam_cross_withdraw(port, id);
 	/* Closing the board lets go of all its segments at once, which is quicker. */
 	if (port->board_open && port->board->segment_drop && !segment.hosted)
 		port->board->segment_drop(port, &segment);

@@ -17,6 +17,7 @@ struct nicam_segment {
 	/* Where each rank of the node has its copy mapped here. NULL while the number is free. */
 	u8 **neighbours;
 	u64 address; /* As all ranks name offset 0, once they have agreed. */
+	u32 copies; /* The entries of neighbours. */
 	u32 start; /* The offset of the byte at base. */
 	u32 id;
 	int fd; /* Until it has been shared. */
@@ -54,7 +55,8 @@ static inline void *nicam_segment_find(const struct nicam_segment *segments, u32
 	u64 offset = address % nicam_address(1, 0) - segment->start;
 
 	if (id >= NICAM_SEGMENTS || !segment->base || offset > segment->size ||
-	    length > segment->size - offset || !segment->neighbours[neighbour])
+	    length > segment->size - offset || neighbour >= segment->copies ||
+	    !segment->neighbours[neighbour])
 		return NULL;
 	return segment->neighbours[neighbour] + offset;
 }

@@ -129,9 +129,8 @@ static void ping_peers(struct nicam_port *port, u64 now)
 
 	nicam_store(&port->outbox.keepalive_at, now + NICAM_KEEPALIVE);
 	for (; queue; queue = TAILQ_NEXT(queue, unanswered_link)) {
-		if (entry_of(port, queue)->neighbour == NICAM_REMOTE)
-			nicam_outbox_ping(port, queue->conn->index,
-					  (struct nicam_transfer){ .code = NICAM_OP_END });
+		nicam_outbox_ping(port, queue->conn->index,
+				  (struct nicam_transfer){ .code = NICAM_OP_END });
 	}
 }
 

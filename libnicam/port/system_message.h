@@ -11,15 +11,16 @@
 #include "port.h"
 
 /* Needs no lock. */
-static inline bool nicam_system_is_needed(const struct nicam_port *port, int neighbour,
+static inline bool nicam_system_is_needed(struct nicam_port *port, int neighbour,
 					  const struct nicam_transfer *transfer)
 {
 	if (!nicam_transfer_is_rma(transfer))
 		return false;
 	if (neighbour == NICAM_REMOTE)
 		return transfer->address & NICAM_ADDRESS_HOSTED;
-	return (u32)neighbour != port->node.index &&
-	       nicam_segment_of(transfer->address) >= NICAM_SHARED_SEGMENTS;
+	if (nicam_segment_of(transfer->address) < NICAM_SHARED_SEGMENTS)
+		return (u32)neighbour >= port->node.count;
+	return (u32)neighbour != port->node.index && !nicam_cross_takes(port, neighbour, transfer);
 }
 
 /* A slot's steps. Closing sends it to a neighbour; for another node, the caller posts it. */

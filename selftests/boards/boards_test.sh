@@ -89,10 +89,15 @@ stale_address_is_refused() {
 	[[ $(<lines) == $'refused\nuntouched' ]]
 }
 
-registered_memory_is_offloaded() {
-	use_boards module
-	hosts_up 2
-	job 2 "$SUITE" the_driver_serves_registered_memory_by_itself
+# alone BOARD NODES CASE
+alone() {
+	use_boards "$1"
+	hosts_up "$2"
+	job 2 "$SUITE" "$3"
+}
+
+a_closed_port_is_missed() {
+	NICAM_TIMEOUT=2 alone "$@" a_receive_from_a_port_that_has_closed_fails
 }
 
 # with_memlock BYTES [CASE...]. 1 MiB pins the teams' schedules and nothing else.
@@ -136,13 +141,18 @@ for board; do
 	tap_test "$board: tools_run_and_name_it" tools_name_the_board "$board"
 	tap_test "$board: unregistered_memory_is_refused_across_nodes" stale_address_is_refused "$board" 2
 	tap_test "$board: unregistered_memory_is_refused_on_one_node" stale_address_is_refused "$board" 1
+	if [[ $board != module ]]; then
+		tap_test "$board: unexpected_messages_take_bounded_memory" alone "$board" 2 unexpected_messages_take_bounded_memory
+		tap_test "$board: closed_port_is_missed_across_nodes" a_closed_port_is_missed "$board" 2
+		tap_test "$board: closed_port_is_missed_on_one_node" a_closed_port_is_missed "$board" 1
+	fi
 	[[ $board == thread ]] && continue
 	tap_test "$board: stopped_rank_serves_memory_and_nic_handlers" stopped_target "$board"
 	tap_test "$board: barrier_completes_although_its_first_rank_is_stopped" stopped_first "$board"
 	tap_test "$board: verifier_names_line_and_reason" verifier_names_the_line "$board"
 	[[ $board == module ]] || continue
 	tap_test "$board: nic_handlers_run_in_the_library_without_privilege" without_the_right_to_load_bpf
-	tap_test "$board: registered_memory_needs_no_system_message" registered_memory_is_offloaded
+	tap_test "$board: registered_memory_needs_no_system_message" alone module 2 the_driver_serves_registered_memory_by_itself
 	tap_test "$board: suite_passes_with_no_memory_pinned_but_the_schedules" with_memlock 1048576
 	tap_test "$board: job_runs_with_a_memlock_limit_of_0" with_memlock 0 the_library_has_served_system_messages
 done

@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Waits, tests and probes, and their care for peers that are lost. */
+#include <time.h>
+
+#include "mailbox.h"
+
+/* A peer that has died is missed only if it is spoken to. */
+#define PING_NANOSECONDS 500000000
+
+static void ping(struct nicam_mailbox *box, int source)
+{
+	if (source == NICAM_ANY_SOURCE || box->peers[source].pinged == box->ping_round)
+		return;
+	box->peers[source].pinged = box->ping_round;
+	if (nicam_ping(box->port, source))
+		box->awaits_lost = true;
+}
+
+static void ping_queue(struct nicam_keyed *oldest, void *box)
+{
+	ping(box, oldest->key.source);
+}
+
+static void visit_requests(struct nicam_mailbox *box, void (*visit)(struct nicam_keyed *, void *),
+			   void *context)
+{
+	nicam_index_visit(&box->tickets, visit, context);
+	for (struct nicam_pattern *pattern = box->matcher.patterns; pattern;
+	     pattern = pattern->next)
+		nicam_index_visit(&pattern->index, visit, context);
+}
+
+static uint64_t coarse_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+static bool ping_is_due(struct nicam_mailbox *box)
+{
+	return coarse_now() >= __atomic_load_n(&box->ping_due, __ATOMIC_RELAXED);
+}
+
+/* Pings all whom a request waits for, and one more. */
+static int ping_awaited(struct nicam_mailbox *box, int source)
+{
+	int error;
+
+	pthread_mutex_lock(&box->lock);
+	__atomic_store_n(&box->ping_due, coarse_now() + PING_NANOSECONDS, __ATOMIC_RELAXED);
+	box->ping_round++;
+	box->awaits_lost = false;
+	ping(box, source);
+	visit_requests(box, ping_queue, box);
+	error = box->awaits_lost ? -ECONNRESET : box->failure;
+	pthread_mutex_unlock(&box->lock);
+	return error;
+}
+
+static void gather_queue(struct nicam_keyed *oldest, void *failing)
+{
+	struct nicam_keyed *entry = oldest, *next;
+
+	do {
+		struct request *request = container_of(entry, struct request, posted.entry);
+
+		next = entry->next;
+		STAILQ_INSERT_TAIL((struct requests *)failing, request, link);
+	} while ((entry = next) != oldest);
+}
+
+static int fail_all(struct nicam_mailbox *box, int error)
+{
+	struct requests failing = STAILQ_HEAD_INITIALIZER(failing);
+	struct request *request;
+
+	pthread_mutex_lock(&box->lock);
+	visit_requests(box, gather_queue, &failing);
+	STAILQ_CONCAT(&failing, &box->deferred);
+	nicam_index_clear(&box->tickets);
+	for (struct nicam_pattern *pattern = box->matcher.patterns; pattern;
+	     pattern = pattern->next)
+		nicam_index_clear(&pattern->index);
+	STAILQ_FOREACH(request, &failing, link) {
+		if (request->state == ACCEPTED)
+			nicam_unregister(box->port, &request->mem);
+		__atomic_store_n(&request->state, FAILING, __ATOMIC_RELAXED);
+	}
+	box->accepted = 0;
+	pthread_mutex_unlock(&box->lock);
+
+	/* A put to a peer that lives may still be reading a send's buffer. */
+	if (!STAILQ_EMPTY(&failing))
+		nicam_quiet(box->port);
+	pthread_mutex_lock(&box->lock);
+	while ((request = STAILQ_FIRST(&failing))) {
+		STAILQ_REMOVE_HEAD(&failing, link);
+		complete(request, error);
+	}
+	pthread_mutex_unlock(&box->lock);
+	return error;
+}
+
+/* Takes the result of a wait or a poll of the port. */
+static int tend(struct nicam_mailbox *box, int source, int error)
+{
+	if (!error && unlikely(ping_is_due(box)))
+		error = ping_awaited(box, source);
+	return unlikely(error) ? fail_all(box, error) : 0;
+}
+
+int nicam_msg_poll(struct nicam_mailbox *box)
+{
+	return tend(box, NICAM_ANY_SOURCE, nicam_poll(box->port));
+}
+
+struct waiter {
+	struct nicam_mailbox *box;
+	struct request *request;
+
+	/* For a probe. */
+	const struct nicam_match *match;
+	struct nicam_msg_status *status;
+	struct nicam_claim **claim;
+	int found;
+};
+
+static bool is_complete(const struct request *request)
+{
+	return __atomic_load_n(&request->state, __ATOMIC_ACQUIRE) == COMPLETE;
+}
+
+static int request_needs_a_look(void *context)
+{
+	struct waiter *waiter = context;
+
+	return is_complete(waiter->request) || ping_is_due(waiter->box);
+}
+
+int nicam_msg_wait(struct nicam_mailbox *box, struct nicam_msg_request *users)
+{
+	struct waiter waiter = { .box = box, .request = request_of(users) };
+
+	do {
+		int error = nicam_wait_for(box->port, request_needs_a_look, &waiter);
+
+		if (error || !is_complete(waiter.request))
+			tend(box, NICAM_ANY_SOURCE, error);
+	} while (!is_complete(waiter.request));
+	return users->status.error;
+}
+
+int nicam_msg_test(struct nicam_mailbox *box, struct nicam_msg_request *users)
+{
+	if (!is_complete(request_of(users)))
+		nicam_msg_poll(box);
+	return is_complete(request_of(users)) ? users->status.error ?: 1 : 0;
+}
+
+static int probe_needs_a_look(void *context)
+{
+	struct waiter *waiter = context;
+
+	waiter->found = nicam_msg_find(waiter->box, waiter->match, waiter->status, waiter->claim);
+	return waiter->found || ping_is_due(waiter->box);
+}
+
+int nicam_msg_probe(struct nicam_mailbox *box, struct nicam_match match,
+		    struct nicam_msg_status *status, struct nicam_claim **claim)
+{
+	struct waiter waiter = { .box = box, .match = &match, .status = status, .claim = claim };
+
+	for (;;) {
+		int error = nicam_wait_for(box->port, probe_needs_a_look, &waiter);
+
+		if (waiter.found)
+			return waiter.found < 0 ? waiter.found : 0;
+		error = tend(box, match.source, error);
+		if (error)
+			return error;
+	}
+}
+
+int nicam_msg_peek(struct nicam_mailbox *box, struct nicam_match match,
+		   struct nicam_msg_status *status, struct nicam_claim **claim)
+{
+	return nicam_msg_find(box, &match, status, claim) ?:
+		       nicam_msg_poll(box)		  ?:
+		       nicam_msg_find(box, &match, status, claim);
+}

@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <sched.h>
+#include <sys/uio.h>
+
+#include "port.h"
+
+/* A word must move in one piece, which the kernel does not promise. */
+#define CROSS_BYTES_MIN 64
+
+enum crossing {
+	UNTRIED,
+	ALLOWED,
+	REFUSED
+};
+
+static struct nicam_window *window_of(struct nicam_station *station, u32 id)
+{
+	return &station->exposed.windows[id - NICAM_SHARED_SEGMENTS];
+}
+
+void nicam_cross_start(struct nicam_port *port)
+{
+	port->node.own->exposed.pid = getpid();
+	port->node.own->exposed.key = &port->identity.key;
+}
+
+void nicam_cross_expose(struct nicam_port *port, const struct nicam_segment *segment)
+{
+	struct nicam_window *window = window_of(port->node.own, segment->id);
+
+	window->size = segment->size;
+	nicam_release(&window->base, segment->base);
+}
+
+/* A neighbour that was killed while it copied never counts itself out. */
+void nicam_cross_withdraw(struct nicam_port *port, u32 id)
+{
+	struct nicam_window *window = window_of(port->node.own, id);
+	u64 since = 0;
+
+	/* Pairs with the neighbour, which counts itself in and then looks. */
+	nicam_store(&window->base, NULL);
+	nicam_fence_all();
+	while (nicam_acquire(&window->users)) {
+		since = since ?: nicam_now();
+		if (nicam_now() - since > port->settings.timeout)
+			nicam_store(&window->users, 0);
+		sched_yield();
+	}
+}
+
+static bool pid_is_right(struct nicam_port *port, const struct nicam_neighbour *neighbour)
+{
+	const struct nicam_exposed *exposed = &neighbour->station->exposed;
+	u64 key = 0;
+	struct iovec here = { &key, sizeof(key) }, there = { (void *)exposed->key, sizeof(key) };
+
+	return process_vm_readv(exposed->pid, &here, 1, &there, 1, 0) == sizeof(key) &&
+	       key == port->entries[neighbour->rank].identity.key;
+}
+
+bool nicam_cross_takes(struct nicam_port *port, u32 index, const struct nicam_transfer *transfer)
+{
+	struct nicam_neighbour *neighbour = &port->node.neighbours[index];
+	u32 id = nicam_segment_of(transfer->address);
+
+	if ((transfer->code != NICAM_OP_PUT && transfer->code != NICAM_OP_GET) ||
+	    transfer->length < CROSS_BYTES_MIN || id < NICAM_SHARED_SEGMENTS ||
+	    id >= NICAM_SEGMENTS)
+		return false;
+	if (nicam_load(&neighbour->crossing) == UNTRIED)
+		nicam_store(&neighbour->crossing,
+			    pid_is_right(port, neighbour) ? ALLOWED : REFUSED);
+	return nicam_load(&neighbour->crossing) == ALLOWED;
+}
+
+/* One call moves less than 2 GiB. */
+static bool copy(int pid, u8 *place, const struct nicam_transfer *transfer)
+{
+	bool put = transfer->code == NICAM_OP_PUT;
+	u8 *own = put ? (u8 *)transfer->from : transfer->to;
+	ssize_t step = 1;
+
+	for (size_t done = 0; done < transfer->length && step > 0; done += step) {
+		struct iovec here = { own + done, transfer->length - done };
+		struct iovec there = { place + done, here.iov_len };
+
+		step = (put ? process_vm_writev : process_vm_readv)(pid, &here, 1, &there, 1, 0);
+	}
+	return step > 0;
+}
+
+/* The pid is tried each time, since that of a neighbour that has died may be another's by now. */
+bool nicam_cross_run(struct nicam_port *port, u32 index, const struct nicam_transfer *transfer)
+{
+	const struct nicam_neighbour *neighbour = &port->node.neighbours[index];
+	struct nicam_window *window =
+		window_of(neighbour->station, nicam_segment_of(transfer->address));
+	size_t offset = transfer->address % nicam_address(1, 0);
+	bool copied;
+	u8 *base;
+
+	nicam_fetch_add(&window->users, 1);
+	base = nicam_acquire(&window->base);
+	offset -= (uintptr_t)base % NICAM_SEGMENT_ALIGN;
+	copied = base && offset <= window->size && transfer->length <= window->size - offset &&
+		 pid_is_right(port, neighbour) &&
+		 copy(neighbour->station->exposed.pid, base + offset, transfer);
+	nicam_fetch_add(&window->users, -1);
+	return copied;
+}
