@@ -259,17 +259,16 @@ static bool make_pass(struct nicam_core *core, const bool *ready)
 {
 	struct nicam_port *port = &core->port;
 	u64 now = nicam_now();
-	bool attended = now < nicam_load(&core->progress.attended_at) + ATTENTION;
+	bool attended, more;
 	u32 events;
-	bool more;
 
 	nicam_store(&port->node.own->listening, 0);
 	while (ready[WAKE_SOCKET] && recv(port->node.wake_socket, NULL, 0, 0) >= 0)
 		;
 	nicam_lock(port);
-	/* The caller may have handed over while we waited for the lock. */
+	/* The caller may have come, or handed over, while we waited for the lock. */
 	attended = nicam_load(&core->progress.waiters) ||
-		   (attended && nicam_load(&core->progress.attended_at));
+		   now < nicam_load(&core->progress.attended_at) + ATTENTION;
 	more = serve_port(core, ready, nicam_now());
 	events = plan_next_pass(core, attended, ready[TIMER]);
 	nicam_step_aside(core);

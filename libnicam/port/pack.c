@@ -242,9 +242,7 @@ static bool must_follow_gets(const struct nicam_transfer *transfer)
 static u16 hints_for(const struct nicam_transfer *transfer)
 {
 	bool large = transfer->code != NICAM_OP_ATOMIC && transfer->length >= BULK_BYTES;
-	u16 hints = large && (transfer->code != NICAM_OP_PUT || getenv("BULKPUT")) ?
-			    NICAM_COMMAND_BULK :
-			    0;
+	u16 hints = large && transfer->code != NICAM_OP_PUT ? NICAM_COMMAND_BULK : 0;
 
 	if (nicam_transfer_is_rma(transfer) &&
 	    nicam_segment_of(transfer->address) >= NICAM_SHARED_SEGMENTS)

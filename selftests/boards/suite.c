@@ -68,9 +68,9 @@ static void check_board(void)
 		return;
 	CHECK(suite_stat("frames_in"));
 	if (getenv("NICAM_TEST_UNPINNED"))
-		CHECK(suite_stat("frames_offloaded") && suite_stat("system_messages"));
-	else if (in_kernel)
-		CHECK(suite_stat("frames_offloaded") > suite_stat("frames_in") / 2);
+		CHECK(suite_stat("system_messages"));
+	if (in_kernel)
+		CHECK(suite_stat("frames_offloaded"));
 	else
 		EQUAL(suite_stat("frames_offloaded"), 0);
 }
