@@ -10,6 +10,17 @@
 #define ASK_MIN (500 * NICAM_MICROSECOND)
 #define ASK_MAX (100 * NICAM_MILLISECOND)
 
+/* Up to so many on one node read each other's shares, which takes one trip of a cache line. */
+#define FLAT_MEMBERS 8
+
+/* Looks that a caller takes at such a round before it goes on to a proper wait. */
+#define FLAT_LOOKS 32
+
+static bool is_flat(const struct nicam_team *team)
+{
+	return team->size == team->local_count && team->size <= FLAT_MEMBERS;
+}
+
 void nicam_rounds_init(struct nicam_rounds *rounds)
 {
 	STAILQ_INIT(&rounds->collectives);
@@ -39,20 +50,41 @@ static struct nicam_rx *begin_signal(struct nicam_team *team, u32 epoch)
 	return rx;
 }
 
-static struct nicam_operand *share_of(struct nicam_team *team, u32 local, u32 epoch)
+static struct nicam_share *share_of(struct nicam_team *team, u32 local, u32 epoch)
 {
-	return &team->locals[local].memory->shares[epoch % NICAM_ROUNDS].operand;
+	return &team->locals[local].memory->shares[epoch % NICAM_ROUNDS];
 }
 
-/* True for the node's last member to arrive. */
+static void combine_shares(struct nicam_team *team, u32 epoch, struct nicam_operand *total)
+{
+	nicam_operand_copy(total, &share_of(team, 0, epoch)->operand);
+	for (u32 local = 1; local < team->local_count; local++)
+		nicam_combine(total, &share_of(team, local, epoch)->operand);
+}
+
+static bool all_have_shared(struct nicam_team *team, u32 epoch)
+{
+	for (u32 local = 0; local < team->local_count; local++) {
+		if (nicam_acquire(&share_of(team, local, epoch)->epoch) != epoch)
+			return false;
+	}
+	return true;
+}
+
+/* True for the node's last member to arrive, if there is anything left for it to do. */
 static bool meet(struct nicam_team *team, u32 epoch, const struct nicam_operand *operand)
 {
 	struct nicam_round *round = nicam_schedule_round(team->schedule, epoch);
-	struct nicam_operand *share = share_of(team, team->local_index, epoch);
+	struct nicam_share *share = share_of(team, team->local_index, epoch);
 
 	/* One barrier after another leaves the share as it is, and in everybody's cache. */
-	if (share->recipe != operand->recipe || nicam_recipe_words(operand->recipe))
-		nicam_operand_copy(share, operand);
+	if (share->operand.recipe != operand->recipe || nicam_recipe_words(operand->recipe))
+		nicam_operand_copy(&share->operand, operand);
+	if (is_flat(team)) {
+		nicam_release(&share->epoch, epoch);
+		team->core->port.events |= NICAM_EVENT_ROUND;
+		return false;
+	}
 	if (team->local_count > 1 && nicam_fetch_add(&round->met, 1) + 1 < team->local_count)
 		return false;
 	nicam_store(&round->met, 0);
@@ -68,9 +100,7 @@ static void enter(struct nicam_team *team, const struct nicam_collective *collec
 	if (!meet(team, epoch, &collective->operand))
 		return;
 	rx = begin_signal(team, epoch);
-	nicam_operand_copy(&rx->signal.operand, share_of(team, 0, epoch));
-	for (u32 local = 1; local < team->local_count; local++)
-		nicam_combine(&rx->signal.operand, share_of(team, local, epoch));
+	combine_shares(team, epoch, &rx->signal.operand);
 	nicam_trigger_arrive(port, rx, team->schedule, &team->links);
 	nicam_hosted_end(port);
 }
@@ -103,7 +133,10 @@ static int take_result(struct nicam_team *team)
 	struct nicam_collective *collective = STAILQ_FIRST(&team->rounds.collectives);
 	struct nicam_operand value;
 
-	nicam_trigger_value(&value, nicam_schedule_round(team->schedule, team->rounds.finished),
+	if (is_flat(team))
+		combine_shares(team, team->rounds.finished, &value);
+	else
+		nicam_trigger_value(&value, nicam_schedule_round(team->schedule, team->rounds.finished),
 			    team->tree.triggers[NICAM_TRIGGERS - 1].operands);
 	if (value.recipe != collective->operand.recipe)
 		return nicam_report(
@@ -207,7 +240,7 @@ static void advance(struct nicam_team *team, u64 now)
 		if (team->rounds.entered == team->rounds.finished)
 			return;
 		arrived = nicam_schedule_arrived(team->schedule, team->rounds.finished);
-		if (arrived == all) {
+		if (is_flat(team) ? all_have_shared(team, team->rounds.finished) : arrived == all) {
 			finish(team, take_result(team));
 			continue;
 		}
@@ -241,6 +274,8 @@ void nicam_rounds_wake(struct nicam_core *core)
 {
 	struct nicam_team *team;
 
+	/* Pairs with a sleeper, which says that it is one and then looks at the shares. */
+	nicam_fence_all();
 	LIST_FOREACH(team, &core->teams.all, link)
 		wake_members(team);
 }
@@ -274,6 +309,16 @@ static bool relays(const struct nicam_team *team)
 	       (team->local_count > 1 || team->tree.triggers[NICAM_TRIGGERS - 1].targets);
 }
 
+static void linger(struct nicam_team *team)
+{
+	for (int i = 0; i < FLAT_LOOKS && team->rounds.entered != team->rounds.finished; i++) {
+		if (all_have_shared(team, team->rounds.finished))
+			advance(team, 0);
+		else
+			nicam_relax();
+	}
+}
+
 int nicam_round_start(struct nicam_team *team, const struct nicam_collective *plan, bool background)
 {
 	struct nicam_core *core = team->core;
@@ -300,6 +345,8 @@ int nicam_round_start(struct nicam_team *team, const struct nicam_collective *pl
 	if (collective->after > port->outbox.settled)
 		nicam_port_poll(port, nicam_now());
 	advance(team, 0);
+	if (!background && is_flat(team) && !core->crowded)
+		linger(team);
 	if (core->whens.count)
 		nicam_whens_fire(core);
 	if (background && (relays(team) || team->rounds.waiting))

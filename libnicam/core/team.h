@@ -15,6 +15,7 @@
 struct nicam_team_memory {
 	struct nicam_schedule schedule;
 	struct nicam_share {
+		u32 epoch; /* On a team that is flat: published after the operand. */
 		struct nicam_operand operand;
 	} __attribute__((aligned(64))) shares[NICAM_ROUNDS];
 	u64 departed; /* Those who will never ask this schedule for anything again. */

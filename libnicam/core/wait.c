@@ -24,15 +24,6 @@ struct waiter {
 	u32 events;
 };
 
-static void relax(void)
-{
-#if defined(__x86_64__)
-	__builtin_ia32_pause();
-#elif defined(__aarch64__)
-	asm volatile("yield");
-#endif
-}
-
 /* True if a handler ran or a reply came. */
 static bool make_pass(struct nicam_core *core, u64 now, int datagrams)
 {
@@ -75,7 +66,7 @@ static bool spin(struct waiter *waiter)
 			return true;
 		if (waiter->core->port.networked || nicam_mail_has_arrived(waiter->core))
 			break;
-		relax();
+		nicam_relax();
 	}
 	return false;
 }

@@ -46,6 +46,15 @@ static inline void nicam_fence_all(void)
 	__atomic_thread_fence(__ATOMIC_SEQ_CST);
 }
 
+static inline void nicam_relax(void)
+{
+#if defined(__x86_64__)
+	__builtin_ia32_pause();
+#elif defined(__aarch64__)
+	asm volatile("yield");
+#endif
+}
+
 /* Returns a descriptor or a negative errno. The pages are taken as they are touched. */
 int nicam_memory_file(size_t size);
 
