@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-PEER_SOURCES := bench/peer.h tools/samples.c tools/samples.h examples/hash_table.h
+PEER_SOURCES := bench/peer.h bench/messages.h tools/samples.c tools/samples.h examples/hash_table.h
 PEER_BUILD = -std=gnu11 -D_GNU_SOURCE -I. $(WARNINGS) $(CFLAGS) -o $@ $(filter %.c,$^)
 
 $(B)/bench/mpi-%: bench/mpi.c $(PEER_SOURCES)
@@ -14,11 +14,12 @@ $(B)/bench/shmem-openmpi: bench/shmem.c $(PEER_SOURCES)
 	@mkdir -p $(@D)
 	oshcc $(PEER_BUILD)
 
-$(B)/bench/nicam: $(call objects,bench/nicam.c tools/samples.c examples/hash_table.nic.c) $(LIBRARY)
+$(B)/bench/nicam: $(call objects,examples/hash_table.nic.c)
+$(B)/bench/nicam $(B)/bench/msg: $(B)/%: $(B)/obj/%.o $(call objects,tools/samples.c) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) $(call WITH_NICAM,..)
 
-bench: all $(addprefix $(B)/bench/,nicam mpi-openmpi mpi-mpich shmem-nicam shmem-openmpi) ## Time nicam beside its peers; ROWS=PATTERN picks rows
+bench: all $(addprefix $(B)/bench/,nicam msg mpi-openmpi mpi-mpich shmem-nicam shmem-openmpi) ## Time nicam beside its peers; ROWS=PATTERN picks rows
 	@NICAM_BUILD=$(abspath $(B)) bench/run
 
 .PHONY: bench

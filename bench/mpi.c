@@ -12,18 +12,33 @@
 static char *buffer, *result;
 static MPI_Win window = MPI_WIN_NULL;
 
-static double time_ping_pong(const struct peer_run *run)
-{
-	int other = !run->rank, bytes = (int)run->bytes;
-	double start = samples_now_us();
+typedef MPI_Request message_request;
 
-	if (!run->rank)
-		MPI_Send(buffer, bytes, MPI_BYTE, other, 0, MPI_COMM_WORLD);
-	MPI_Recv(buffer, bytes, MPI_BYTE, other, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
-	if (run->rank)
-		MPI_Send(buffer, bytes, MPI_BYTE, other, 0, MPI_COMM_WORLD);
-	return (samples_now_us() - start) / 2;
+static void send_message(const struct peer_run *run, size_t length, int tag)
+{
+	MPI_Send(buffer, (int)length, MPI_BYTE, !run->rank, tag, MPI_COMM_WORLD);
 }
+
+static void receive_message(const struct peer_run *run, size_t length, int tag)
+{
+	MPI_Recv(buffer, (int)length, MPI_BYTE, !run->rank, tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+static void start_message(const struct peer_run *run, int tag, MPI_Request *request)
+{
+	if (run->rank)
+		MPI_Irecv(buffer, (int)run->bytes, MPI_BYTE, 0, tag, MPI_COMM_WORLD, request);
+	else
+		MPI_Isend(buffer, (int)run->bytes, MPI_BYTE, 1, tag, MPI_COMM_WORLD, request);
+}
+
+static void finish_messages(size_t count, MPI_Request *requests)
+{
+	for (size_t i = 0; i < count; i++)
+		MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
+}
+
+#include "messages.h"
 
 /* The target of a one-sided operation spends the run in the closing barrier, which serves it. */
 static void open_window(size_t bytes)
@@ -83,7 +98,8 @@ static double time_barrier(const struct peer_run *run)
 		MPI_Ibarrier(MPI_COMM_WORLD, &request);
 		return finish_overlap(run, start, &request);
 	}
-	MPI_Barrier(MPI_COMM_WORLD);
+	for (size_t i = 0; i < run->times; i++)
+		MPI_Barrier(MPI_COMM_WORLD);
 	return samples_now_us() - start;
 }
 
@@ -98,7 +114,8 @@ static double time_allreduce(const struct peer_run *run)
 			       &request);
 		return finish_overlap(run, start, &request);
 	}
-	MPI_Allreduce(buffer, result, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
+	for (size_t i = 0; i < run->times; i++)
+		MPI_Allreduce(buffer, result, count, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD);
 	return samples_now_us() - start;
 }
 
@@ -223,7 +240,7 @@ static double time_lookup(const struct peer_run *run)
 }
 
 static const struct peer_op ops[] = {
-	{ "ping-pong", time_ping_pong },
+	MESSAGE_OPS,
 	{ "get", time_get },
 	{ "atomic", time_atomic },
 	{ "barrier", time_barrier },

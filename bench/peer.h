@@ -7,6 +7,7 @@
 #define NICAM_BENCH_PEER_H
 
 #include <err.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>

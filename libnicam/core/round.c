@@ -136,8 +136,9 @@ static int take_result(struct nicam_team *team)
 	if (is_flat(team))
 		combine_shares(team, team->rounds.finished, &value);
 	else
-		nicam_trigger_value(&value, nicam_schedule_round(team->schedule, team->rounds.finished),
-			    team->tree.triggers[NICAM_TRIGGERS - 1].operands);
+		nicam_trigger_value(&value,
+				    nicam_schedule_round(team->schedule, team->rounds.finished),
+				    team->tree.triggers[NICAM_TRIGGERS - 1].operands);
 	if (value.recipe != collective->operand.recipe)
 		return nicam_report(
 			&team->core->port, -EINVAL,

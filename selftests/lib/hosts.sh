@@ -182,7 +182,7 @@ hosts_run() {
 	(hosts_exec "$@")
 }
 
-# hosts_loss PERCENT: has the bridge drop that share of UDP frames, such as 10 or 0.25, at random.
+# hosts_loss PERCENT: has the bridge drop that share of UDP and TCP frames, such as 10 or 0.25, at random.
 # A segmented send is one frame to the bridge unless hosts_offload is off. 0 ends the loss.
 hosts_loss() {
 	local share
@@ -202,7 +202,7 @@ hosts_loss() {
 	if ((share == 0)); then
 		nft delete chain bridge hosts loss
 	else
-		nft add rule bridge hosts loss meta l4proto udp \
+		nft add rule bridge hosts loss meta l4proto '{ udp, tcp }' \
 			numgen random mod 10000 '<=' $((share - 1)) counter name dropped drop
 	fi
 }
