@@ -21,6 +21,7 @@ struct nicam_progress {
 	/* Hints, which need no lock: when a caller was last in a wait, and in a single look. */
 	u64 attended_at __attribute__((aligned(64)));
 	u64 looked_at;
+	u32 polls;
 	u32 waiters; /* Callers in a wait, and not asleep. */
 };
 

@@ -13,6 +13,7 @@
 
 /* Reading the clock takes longer than a word takes to cross between cores. */
 #define LOOKS_PER_PASS 16
+#define POLLS_PER_CLOCK 8
 
 /* A wait looks at its condition after each datagram. A test or a poll has only this one chance. */
 #define DATAGRAMS_PER_LOOK 64
@@ -24,18 +25,21 @@ struct waiter {
 	u32 events;
 };
 
-/* True if a handler ran or a reply came. */
-static bool make_pass(struct nicam_core *core, u64 now, int datagrams)
+/* now may be old, which only puts off a timer. */
+static bool has_work(struct nicam_core *core, u64 now)
 {
-	if ((nicam_port_has_work(&core->port, now) || nicam_load(&core->teams.rounds) ||
-	     nicam_load(&core->teams.bulks) || nicam_load(&core->whens.count) ||
-	     nicam_load(&core->mail.call_count)) &&
-	    nicam_try_lock(&core->port)) {
-		while (nicam_progress_advance(core, now) && --datagrams)
-			now = nicam_now();
-		nicam_step_aside(core);
-	}
-	return nicam_mail_run(core, true);
+	return nicam_port_has_work(&core->port, now) || nicam_load(&core->teams.rounds) ||
+	       nicam_load(&core->teams.bulks) || nicam_load(&core->whens.count) ||
+	       nicam_load(&core->mail.call_count);
+}
+
+static void make_pass(struct nicam_core *core, u64 now, int datagrams)
+{
+	if (!nicam_try_lock(&core->port))
+		return;
+	while (nicam_progress_advance(core, now) && --datagrams)
+		now = nicam_now();
+	nicam_step_aside(core);
 }
 
 /* Arms first and looks after, so that nothing can arrive unnoticed in between. */
@@ -59,12 +63,16 @@ static bool doze(struct waiter *waiter, u64 timeout)
 	return nicam_load(&own->doorbell) != doorbell;
 }
 
-static bool spin(struct waiter *waiter)
+/* Mail comes first: the acknowledgements that came with it can wait until its answer has left. */
+static bool spin(struct waiter *waiter, u64 now, bool *took_mail)
 {
-	for (int i = 0; i < LOOKS_PER_PASS; i++) {
-		if (waiter->done(waiter->core, waiter->argument))
+	struct nicam_core *core = waiter->core;
+
+	for (int i = core->crowded ? 1 : LOOKS_PER_PASS; i > 0; i--) {
+		*took_mail = nicam_mail_has_arrived(core) && nicam_mail_run(core, true);
+		if (waiter->done(core, waiter->argument))
 			return true;
-		if (waiter->core->port.networked || nicam_mail_has_arrived(waiter->core))
+		if (*took_mail || (core->port.networked && has_work(core, now)))
 			break;
 		nicam_relax();
 	}
@@ -76,19 +84,22 @@ static void await(struct waiter *waiter)
 	struct nicam_core *core = waiter->core;
 	u32 activity = nicam_load(&core->port.activity);
 	u64 now, busy_at, awake_until;
+	bool took_mail;
 
 	nicam_end_burst(core);
 	busy_at = now = nicam_now();
 	awake_until = now + YIELD;
 	for (;; now = nicam_now()) {
 		nicam_store(&core->progress.attended_at, now);
-		if (make_pass(core, now, 1) || nicam_load(&core->port.activity) != activity) {
+		if (has_work(core, now))
+			make_pass(core, now, 1);
+		if (spin(waiter, now, &took_mail))
+			return;
+		if (took_mail || nicam_load(&core->port.activity) != activity) {
 			activity = nicam_load(&core->port.activity);
 			busy_at = now;
 			awake_until = now + YIELD;
 		}
-		if (core->crowded ? waiter->done(core, waiter->argument) : spin(waiter))
-			return;
 		if (now >= awake_until) {
 			u64 timeout = nicam_max((now - busy_at) / 4, SLEEP_MIN);
 
@@ -169,14 +180,26 @@ int nicam_wait(struct nicam_port *port, struct nicam_request *request)
 /* One look does not count as attendance: the caller may be away for long before the next. */
 static void look_once(struct nicam_core *core)
 {
-	u64 now = nicam_now();
-	bool spinning = now < nicam_load(&core->progress.looked_at) + SPIN;
+	struct nicam_progress *progress = &core->progress;
+	u64 now = nicam_load(&progress->looked_at);
+	u32 polls = nicam_load(&progress->polls) + 1;
+	bool busy = has_work(core, now), spinning = false;
 
+	nicam_store(&progress->polls, polls);
 	nicam_end_burst(core);
-	if (spinning)
-		nicam_store(&core->progress.attended_at, now);
-	nicam_store(&core->progress.looked_at, now);
-	if (!make_pass(core, now, DATAGRAMS_PER_LOOK) && spinning && core->crowded)
+	if (busy || core->crowded || !(polls % POLLS_PER_CLOCK)) {
+		u64 before = now;
+
+		now = nicam_now();
+		spinning = now < before + SPIN;
+		if (spinning)
+			nicam_store(&progress->attended_at, now);
+		nicam_store(&progress->looked_at, now);
+	}
+	if (busy)
+		make_pass(core, now, DATAGRAMS_PER_LOOK);
+	if (!(nicam_mail_has_arrived(core) && nicam_mail_run(core, true)) && spinning &&
+	    core->crowded)
 		sched_yield();
 	nicam_depart(core);
 }
