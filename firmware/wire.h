@@ -38,12 +38,9 @@ enum nicam_frame_type {
 #define NICAM_FLAG_NOT_READY (1U << 4) /* The lane's next frame met a full ring. */
 #define NICAM_FLAG_REFUSED (1U << 5) /* An operation was out of bounds. Final. */
 /* For a board that can leave frames to the library. A REPLY has its request's. */
-#define NICAM_FLAG_REGISTERED (1U << 6) /* An operation is on registered memory. */
-#define NICAM_FLAG_BULK (1U << 7) /* Part of a transfer that the library would serve faster. */
+#define NICAM_FLAG_REGISTERED NICAM_COMMAND_REGISTERED
+#define NICAM_FLAG_BULK NICAM_COMMAND_BULK /* The library would serve this transfer faster. */
 #define NICAM_FLAG_HINTS (NICAM_FLAG_REGISTERED | NICAM_FLAG_BULK)
-
-_Static_assert(NICAM_FLAG_HINTS == (NICAM_COMMAND_REGISTERED | NICAM_COMMAND_BULK),
-	       "a command's hints are its frame's");
 
 struct nicam_header {
 	u8 version;

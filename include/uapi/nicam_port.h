@@ -144,7 +144,7 @@ enum nicam_lane_id {
 /* Keep the frame out of batches, which the receiver would take in one run. */
 #define NICAM_COMMAND_ALONE (1U << 3)
 /* Hints for the receiver, which go into the frame's flags. A batch has one set of them. */
-#define NICAM_COMMAND_REGISTERED (1U << 6)
+#define NICAM_COMMAND_REGISTERED (1U << 6) /* An operation is on registered memory. */
 #define NICAM_COMMAND_BULK (1U << 7)
 
 /*

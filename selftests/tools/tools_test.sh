@@ -121,9 +121,10 @@ test_handler_examples_build_against_an_installed_copy() {
 	fails_with 1 'nicam_cc' cc -c -Iprefix/include "$SOURCE/examples/hash_table.nic.c"
 }
 
+# OpenSHMEM's tests account for the other names.
 test_library_exports_only_the_public_api() {
-	for symbol in $(nm -D --defined-only "$NICAM_BUILD/lib/libnicam.so" | awk '$2 != "A" { print $3 }'); do
-		grep -q "\b${symbol%%@*}(" "$SOURCE/include/nicam.h"
+	for symbol in $(nm -D --defined-only "$NICAM_BUILD/lib/libnicam.so" | awk '$3 ~ /^nicam_/ { print $3 }'); do
+		grep -q "\b${symbol%%@*}(" "$SOURCE"/include/nicam{,/msg}.h
 		echo "$symbol" >>checked
 	done
 	(($(wc -l <checked) > 40))
