@@ -123,6 +123,7 @@ clean: ## Remove the build directory
 
 include tools/run/Makefile.inc
 include driver/Makefile.inc
+include mpi/Makefile.inc
 include selftests/Makefile.inc
 -include bench/Makefile.inc
 -include scripts/lint.mk
