@@ -10,6 +10,8 @@ KERNEL_TARBALL ?= /usr/src/linux-source-6.12.tar.xz
 
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wno-unused-parameter
 IMAGE := $(B)/firmware/nicam.bpf.o
+# Expanded late, since `make deps` may be what installs it.
+PMIX_CPPFLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags-only-I pmix 2>/dev/null))
 NICAM_CPPFLAGS := -std=gnu11 -D_GNU_SOURCE -DNICAM_VERSION='"$(VERSION)"' \
 	-DNICAM_IMAGE_PATH='"$(IMAGE)"' -Iinclude -I. -Ifirmware/user -isystem $(B)/kselftest
 COMPILE = $(CC) $(WARNINGS) $(NICAM_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
@@ -50,13 +52,15 @@ $(LIBRARY_OBJS): override CFLAGS += -fPIC -fvisibility=hidden -fno-semantic-inte
 LTO ?= -flto=auto
 $(LIBRARY_OBJS) $(LIBRARY).$(VERSION): override CFLAGS += $(LTO)
 $(B)/obj/libnicam/core/reduce.o: override CFLAGS += -O3 -fno-fast-math -fno-trapping-math
+$(B)/obj/libnicam/job/pmix.o: NICAM_CPPFLAGS += $(PMIX_CPPFLAGS)
 $(B)/obj/libnicam/port/bpf/embed.o: $(IMAGE)
 $(B)/obj/libnicam/port/bpf/embed.o: override CFLAGS += -fno-lto
 
+# Exit handlers and the relay's thread outlive every port, so dlclose() must not unload it.
 $(LIBRARY).$(VERSION): $(LIBRARY_OBJS) libnicam/libnicam.map
 	@mkdir -p $(@D)
 	$(LINK) -shared -pthread -lm -Wl,-soname,libnicam.so.$(SOVERSION) \
-		-Wl,--version-script=libnicam/libnicam.map
+		-Wl,--version-script=libnicam/libnicam.map -Wl,-z,nodelete
 
 $(LIBRARY): $(LIBRARY).$(VERSION)
 	ln -sf $(<F) $@.$(SOVERSION)

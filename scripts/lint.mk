@@ -23,7 +23,8 @@ lint-tidy: $(addprefix tidy/,$(PRODUCT_SOURCES) $(TEST_SOURCES) $(wildcard bench
 tidy/%: | $(KSELFTEST)
 	@$(TIDY) $* -- $(NICAM_CPPFLAGS) $(TIDY_FLAGS) 2>&1 | { ! grep -v 'warnings* generated'; }
 
-tidy/bench/%: TIDY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags ompi-c))
+tidy/libnicam/job/pmix.c: TIDY_FLAGS = $(PMIX_CPPFLAGS)
+tidy/bench/% tidy/selftests/mpirun/%: TIDY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags ompi-c))
 tidy/%.nic.c: TIDY_FLAGS = -DNICAM_NIC_IMAGE='""'
 tidy/firmware/bpf/%: NICAM_CPPFLAGS = $(BPF_CFLAGS)
 
@@ -36,7 +37,7 @@ lint-compilers:
 lint-sparse:
 	@for file in $(filter-out %.nic.c,$(PRODUCT_SOURCES)); do \
 		sparse -Wsparse-error -Wno-bitwise -Wno-non-pointer-null $(NICAM_CPPFLAGS) -gcc-base-dir $$(gcc -print-file-name=) \
-			-multiarch-dir $(TRIPLET) $$file || exit; \
+			$(PMIX_CPPFLAGS) -multiarch-dir $(TRIPLET) $$file || exit; \
 	done
 
 .PHONY: lint format lint-format lint-shell lint-tidy lint-compilers lint-sparse

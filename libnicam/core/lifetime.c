@@ -205,11 +205,8 @@ int nicam_port_close(struct nicam_port *port)
 
 void nicam_abort(struct nicam_port *port, int status)
 {
-	struct nicam_job *job = port ? &nicam_core_of(port)->job : NULL;
-
 	fflush(NULL);
-	if (job && job->ops->abort)
-		job->ops->abort(job, status);
+	nicam_job_abort(status);
 	_exit(status);
 }
 

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "../port/port.h"
-#include "pmi.h"
+#include "job.h"
 
 int nicam_job_variable(const char *name)
 {
@@ -39,7 +39,7 @@ static const struct nicam_launcher caller_launcher = {
 	.barrier = caller_barrier,
 };
 
-static int check_place(const struct nicam_job *job)
+int nicam_job_check(const struct nicam_job *job)
 {
 	if (job->size > NICAM_PEERS_MAX)
 		return nicam_report(NULL, -E2BIG, "a job may have %d ranks, and this one has %d",
@@ -58,7 +58,7 @@ int nicam_job_from_caller(struct nicam_job *job, const struct nicam_bootstrap *b
 	job->size = bootstrap->size;
 	job->bootstrap = *bootstrap;
 	job->ops = &caller_launcher;
-	return check_place(job);
+	return nicam_job_check(job);
 }
 
 static int copy_own(void *context, const void *mine, void *all, size_t length)
@@ -70,43 +70,4 @@ static int copy_own(void *context, const void *mine, void *all, size_t length)
 void nicam_job_alone(struct nicam_job *job)
 {
 	nicam_job_from_caller(job, &(struct nicam_bootstrap){ .size = 1, .allgather = copy_own });
-}
-
-/* A variable that shows this process to be one of several, or NULL. */
-static const char *foreign_launcher(void)
-{
-	static const char *const sizes[] = { "OMPI_COMM_WORLD_SIZE", "PMI_SIZE",
-					     "SLURM_STEP_NUM_TASKS" };
-	static const char *const servers[] = { "PMIX_RANK", "PMI_PORT" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
-		if (getenv(sizes[i]))
-			return nicam_job_variable(sizes[i]) == 1 ? NULL : sizes[i];
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(servers); i++) {
-		if (getenv(servers[i]))
-			return servers[i];
-	}
-	return NULL;
-}
-
-int nicam_job_from_launcher(struct nicam_job *job)
-{
-	const char *sign = foreign_launcher();
-
-	if (getenv("PMI_FD"))
-		return nicam_pmi_start(job) ?: check_place(job);
-	if (sign)
-		return nicam_report(
-			NULL, -EPROTONOSUPPORT,
-			"%s shows a launcher that does not offer PMI-1; use nicam_run or MPICH's mpiexec",
-			sign);
-	nicam_job_alone(job);
-	return 0;
-}
-
-void nicam_job_end(struct nicam_job *job, bool clean)
-{
-	if (job->ops && job->ops->end)
-		job->ops->end(job, clean);
 }

@@ -5,11 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include "../port/port.h"
+#include "hybrid.h"
 #include "pmi.h"
+#include "relay.h"
 
-#define LINE_BYTES 2048
 #define VALUE_BYTES_MAX 1024
 
 /* Above this size, rank 0 packs the values, so that each rank fetches fewer. */
@@ -17,26 +19,28 @@
 
 struct pmi {
 	int fd;
+	int launcher_fd; /* The same, unless fd leads to the relay. */
 	char space[256]; /* The name of the job's key-value space. */
 	size_t value_bytes; /* What one value can hold, before it is spelled in hexadecimal. */
 	unsigned int gathers;
-	char answer[LINE_BYTES];
+	char answer[NICAM_PMI_LINE_BYTES];
 };
+
+static struct pmi connection;
 
 static int lost(const char *cause)
 {
 	return nicam_report(NULL, -ECONNRESET, "lost the launcher: %s", cause);
 }
 
-static int send_line(struct pmi *pmi, const char *line, size_t length)
+int nicam_pmi_send(int fd, const char *text)
 {
-	while (length) {
-		ssize_t sent = TEMP_FAILURE_RETRY(send(pmi->fd, line, length, MSG_NOSIGNAL));
+	while (*text) {
+		ssize_t sent = TEMP_FAILURE_RETRY(send(fd, text, strlen(text), MSG_NOSIGNAL));
 
 		if (sent < 0)
-			return lost(strerror(errno));
-		line += sent;
-		length -= sent;
+			return -errno;
+		text += sent;
 	}
 	return 0;
 }
@@ -75,7 +79,7 @@ static const char *field(const struct pmi *pmi, const char *name)
 __attribute__((format(printf, 3, 4))) static int ask(struct pmi *pmi, const char *expected,
 						     const char *format, ...)
 {
-	char line[LINE_BYTES];
+	char line[NICAM_PMI_LINE_BYTES];
 	const char *command;
 	va_list arguments;
 	int error;
@@ -83,7 +87,8 @@ __attribute__((format(printf, 3, 4))) static int ask(struct pmi *pmi, const char
 	va_start(arguments, format);
 	vsnprintf(line, sizeof(line), format, arguments);
 	va_end(arguments);
-	error = send_line(pmi, line, strlen(line)) ?: read_line(pmi);
+	error = nicam_pmi_send(pmi->fd, line);
+	error = error ? lost(strerror(-error)) : read_line(pmi);
 	if (error)
 		return error;
 	command = field(pmi, "cmd");
@@ -96,7 +101,7 @@ __attribute__((format(printf, 3, 4))) static int ask(struct pmi *pmi, const char
 
 static int pmi_barrier(struct nicam_job *job)
 {
-	return ask(job->launcher, "barrier_out", "cmd=barrier_in\n");
+	return ask(&connection, "barrier_out", "cmd=barrier_in\n");
 }
 
 /* Bytes too many for one value go under several keys. */
@@ -139,7 +144,7 @@ static int get_bytes(struct pmi *pmi, int owner, u8 *bytes, size_t length)
 
 static int pmi_allgather(struct nicam_job *job, const void *mine, void *all, size_t length)
 {
-	struct pmi *pmi = job->launcher;
+	struct pmi *pmi = &connection;
 	bool direct = job->size <= DIRECT_RANKS;
 	size_t total = job->size * length;
 	int error;
@@ -155,30 +160,25 @@ static int pmi_allgather(struct nicam_job *job, const void *mine, void *all, siz
 	return pmi_barrier(job) ?: get_bytes(pmi, job->size, all, total);
 }
 
-/* Without finalize, the launcher takes this rank's exit for a failure and ends the job. */
-static void pmi_end(struct nicam_job *job, bool clean)
+static void pmi_leave(void)
 {
-	struct pmi *pmi = job->launcher;
-
-	if (clean) {
-		ask(pmi, "finalize_ack", "cmd=finalize\n");
-		close(pmi->fd);
-	}
-	free(pmi);
+	ask(&connection, "finalize_ack", "cmd=finalize\n");
+	close(connection.fd);
 }
 
-static void pmi_abort(struct nicam_job *job, int status)
+/* The process is about to exit, and would not wait for the relay. */
+static void pmi_abort(int status)
 {
 	char line[64];
 
-	send_line(job->launcher, line,
-		  snprintf(line, sizeof(line), "cmd=abort exitcode=%d\n", status));
+	snprintf(line, sizeof(line), "cmd=abort exitcode=%d\n", status);
+	nicam_pmi_send(connection.launcher_fd, line);
 }
 
 static const struct nicam_launcher pmi_launcher = {
 	.allgather = pmi_allgather,
 	.barrier = pmi_barrier,
-	.end = pmi_end,
+	.leave = pmi_leave,
 	.abort = pmi_abort,
 };
 
@@ -199,25 +199,35 @@ static int greet(struct pmi *pmi)
 	return error;
 }
 
+bool nicam_pmi_is_open(void)
+{
+	struct stat status;
+
+	return !fstat(nicam_job_variable("PMI_FD"), &status) && S_ISSOCK(status.st_mode);
+}
+
 int nicam_pmi_start(struct nicam_job *job)
 {
-	/* The descriptor serves one job, and its number may have been reused since. */
-	static u32 used;
-	struct pmi *pmi;
+	enum nicam_mpi_state mpi = nicam_mpi_state();
+	struct pmi *pmi = &connection;
+	int fd = nicam_job_variable("PMI_FD");
+	int error = 0;
 
-	job->rank = nicam_job_variable("PMI_RANK");
-	job->size = nicam_job_variable("PMI_SIZE");
-	if (nicam_swap(&used, 1))
-		return nicam_report(NULL, -EALREADY,
-				    "nicam_init() can join a launcher's job only once");
-	pmi = calloc(1, sizeof(*pmi));
-	if (!pmi)
-		return nicam_report(NULL, -ENOMEM, "no memory for the job");
-	pmi->fd = nicam_job_variable("PMI_FD");
-	job->launcher = pmi;
-	job->ops = &pmi_launcher;
-	if (fcntl(pmi->fd, F_SETFD, FD_CLOEXEC))
+	if (!nicam_pmi_is_open() || fcntl(fd, F_SETFD, FD_CLOEXEC))
 		return nicam_report(NULL, -EBADF,
 				    "PMI_FD is not open; did a wrapper such as sudo close it?");
-	return greet(pmi);
+	pmi->fd = fd;
+	pmi->launcher_fd = fd;
+	if (mpi != NICAM_MPI_ABSENT)
+		error = nicam_relay_start(fd, mpi == NICAM_MPI_RUNNING, &pmi->fd,
+					  &pmi->launcher_fd);
+	error = error ?: greet(pmi);
+	if (error)
+		return error;
+	job->rank = nicam_job_variable("PMI_RANK");
+	job->size = nicam_job_variable("PMI_SIZE");
+	job->ops = &pmi_launcher;
+	/* Variables would not tell, since they also reach a launcher that another one runs. */
+	job->is_watched = !strncmp(pmi->space, "nicam_run", strlen("nicam_run"));
+	return 0;
 }

@@ -5,6 +5,14 @@
 
 #include "job.h"
 
+#define NICAM_PMI_LINE_BYTES 2048
+
+/* Whether PMI_FD names a socket. */
+bool nicam_pmi_is_open(void);
+
+/* Writes all of the text. */
+int nicam_pmi_send(int fd, const char *text);
+
 /* Joins the job that PMI_FD offers. */
 int nicam_pmi_start(struct nicam_job *job);
 

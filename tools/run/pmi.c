@@ -368,6 +368,6 @@ int pmi_start(const struct plan *plan, pmi_failure_fn *on_failure)
 	for (int rank = 0; rank < client_count; rank++)
 		clients[rank].fd = -1;
 	/* MPICH derives its job's identity from this name, so it differs between containers too. */
-	snprintf(kvsname, sizeof(kvsname), "kvs_%d_%u", getpid(), salt);
+	snprintf(kvsname, sizeof(kvsname), "nicam_run_%d_%u", getpid(), salt);
 	return epoll_fd;
 }
