@@ -1,13 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The process's one connection to its launcher, which all its ports share. */
+#include <poll.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
 
 #include "../port/port.h"
 #include "hybrid.h"
 #include "pmi.h"
 #include "pmix.h"
+
+#define OUTPUT_PATIENCE (500 * NICAM_MILLISECOND)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -112,13 +117,32 @@ void nicam_job_end(struct nicam_job *job, bool clean)
 	pthread_mutex_unlock(&lock);
 }
 
+static bool is_unread(int fd)
+{
+	struct stat status;
+	int bytes;
+
+	return !fstat(fd, &status) && S_ISFIFO(status.st_mode) && !ioctl(fd, FIONREAD, &bytes) &&
+	       bytes;
+}
+
+/* Hydra drops the output that it has not read by then, which would say why the job ended. */
+static void abort_job(int status)
+{
+	u64 deadline = nicam_now() + OUTPUT_PATIENCE;
+
+	while ((is_unread(STDOUT_FILENO) || is_unread(STDERR_FILENO)) && nicam_now() < deadline)
+		poll(NULL, 0, 1);
+	launched.ops->abort(status);
+}
+
 void nicam_job_abort(int status)
 {
 	if (!is_connected())
 		return;
 	if (status && !launched.is_watched)
 		nicam_say(NULL, "rank %d aborted the job with status %d", launched.rank, status);
-	launched.ops->abort(status);
+	abort_job(status);
 }
 
 /*
@@ -135,6 +159,6 @@ __attribute__((destructor)) static void end_at_exit(void)
 		fflush(NULL);
 		nicam_say(NULL, "rank %d exited without finalizing, which ends the job",
 			  launched.rank);
-		launched.ops->abort(exit_status ?: EXIT_FAILURE);
+		abort_job(exit_status ?: EXIT_FAILURE);
 	}
 }
