@@ -42,6 +42,8 @@ struct nicam_match {
 
 /* The send completes only once a receive has taken the message. */
 #define NICAM_MSG_SYNC 1U
+/* The send completes only once the receiver has the data, be it in a receive or kept for one. */
+#define NICAM_MSG_DELIVERED 2U
 
 struct nicam_envelope {
 	int rank;
@@ -111,9 +113,10 @@ int nicam_msg_probe(struct nicam_mailbox *box, struct nicam_match match,
 int nicam_msg_peek(struct nicam_mailbox *box, struct nicam_match match,
 		   struct nicam_msg_status *status, struct nicam_claim **claim);
 
-/* Each claim must be received, once. */
+/* Each claim must be received or discarded, once. Its sender cannot tell which. */
 int nicam_msg_receive_claim(struct nicam_mailbox *box, struct nicam_claim *claim, void *buffer,
 			    size_t room, struct nicam_msg_request *request, nicam_msg_done done);
+int nicam_msg_discard(struct nicam_mailbox *box, struct nicam_claim *claim);
 
 #pragma GCC visibility pop
 

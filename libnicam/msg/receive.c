@@ -223,6 +223,22 @@ int nicam_msg_receive_claim(struct nicam_mailbox *box, struct nicam_claim *claim
 	return 0;
 }
 
+int nicam_msg_discard(struct nicam_mailbox *box, struct nicam_claim *claim)
+{
+	struct answer answer;
+
+	if (!claim)
+		return nicam_msg_say(box, -EINVAL, "the claim is NULL");
+	answer = taken(claim->arrival.ticket ? claim->arrival.status.source : -1,
+		       claim->arrival.ticket);
+	pthread_mutex_lock(&box->lock);
+	TAILQ_REMOVE(&box->claimed, &claim->kept, link);
+	box->kept_bytes -= cost_of(&claim->arrival);
+	pthread_mutex_unlock(&box->lock);
+	free(claim);
+	return send_answer(box, &answer);
+}
+
 int nicam_msg_cancel(struct nicam_mailbox *box, struct nicam_msg_request *users)
 {
 	struct request *request = request_of(users);

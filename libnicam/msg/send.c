@@ -63,9 +63,10 @@ int nicam_msg_send_nb(struct nicam_mailbox *box, const struct nicam_envelope *en
 		      const void *data, size_t length, struct nicam_msg_request *users,
 		      nicam_msg_done done)
 {
-	struct header header = {
-		.kind = EAGER, .sync = envelope->flags, .note = envelope->note, .tag = envelope->tag
-	};
+	struct header header = { .kind = EAGER,
+				 .sync = envelope->flags & NICAM_MSG_SYNC,
+				 .note = envelope->note,
+				 .tag = envelope->tag };
 	struct request *request = request_of(users);
 	int rank = envelope->rank, error;
 
@@ -74,14 +75,14 @@ int nicam_msg_send_nb(struct nicam_mailbox *box, const struct nicam_envelope *en
 	if (unlikely(rank < 0 || rank >= nicam_peers(box->port)))
 		return refuse(request, nicam_msg_say(box, -EINVAL, "there is no rank %d", rank));
 	if (unlikely((!data && length) || length > PTRDIFF_MAX ||
-		     (envelope->flags & ~NICAM_MSG_SYNC)))
+		     (envelope->flags & ~(NICAM_MSG_SYNC | NICAM_MSG_DELIVERED))))
 		return refuse(
 			request,
 			nicam_msg_say(box, -EINVAL,
 				      "a send of %zu bytes needs their buffer, and known flags",
 				      length));
 
-	if (unlikely(header.sync || length > NICAM_MSG_EAGER) ||
+	if (unlikely(envelope->flags || length > NICAM_MSG_EAGER) ||
 	    !spend_credit(&box->peers[rank], (int64_t)(length + OVERHEAD))) {
 		request->buffer = (void *)data;
 		request->room = length;

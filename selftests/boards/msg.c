@@ -188,6 +188,26 @@ CASE(probes_claims_and_cancels_leave_other_messages_alone)
 	EQUAL(got, 1);
 }
 
+CASE(a_delivered_send_needs_no_receive_and_a_discard_ends_any_send)
+{
+	char *sent = suite_buffer(LARGE);
+	struct nicam_msg_request send;
+	struct nicam_claim *claim;
+
+	open_box();
+	OK(nicam_msg_send_nb(box, &(struct nicam_envelope){ next, NICAM_MSG_DELIVERED, 1, 0 }, sent,
+			     8, &send, NULL));
+	OK(nicam_msg_wait(box, &send) ?: nicam_sync(world));
+	EQUAL(nicam_msg_peek(box, from(previous, 1), NULL, &claim), 1);
+	OK(nicam_msg_discard(box, claim));
+
+	start_send(next, 2, sent, LARGE, &send);
+	OK(nicam_msg_probe(box, from(previous, 2), NULL, &claim));
+	OK(nicam_msg_discard(box, claim) ?: nicam_msg_wait(box, &send));
+	EQUAL(nicam_msg_peek(box, (struct nicam_match){ previous, 0, NICAM_ANY_TAG }, NULL, NULL),
+	      0);
+}
+
 static uint64_t completions;
 
 static void count_completion(struct nicam_msg_request *request)
