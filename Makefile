@@ -128,6 +128,7 @@ clean: ## Remove the build directory
 include tools/run/Makefile.inc
 include driver/Makefile.inc
 include mpi/Makefile.inc
+include fabric/Makefile.inc
 include selftests/Makefile.inc
 -include bench/Makefile.inc
 -include scripts/lint.mk
