@@ -57,10 +57,11 @@ $(B)/obj/libnicam/port/bpf/embed.o: $(IMAGE)
 $(B)/obj/libnicam/port/bpf/embed.o: override CFLAGS += -fno-lto
 
 # Exit handlers and the relay's thread outlive every port, so dlclose() must not unload it.
+# It is never unloaded, since it has a handler for exit().
 $(LIBRARY).$(VERSION): $(LIBRARY_OBJS) libnicam/libnicam.map
 	@mkdir -p $(@D)
 	$(LINK) -shared -pthread -lm -Wl,-soname,libnicam.so.$(SOVERSION) \
-		-Wl,--version-script=libnicam/libnicam.map -Wl,-z,nodelete
+		-Wl,--version-script=libnicam/libnicam.map -Wl,-z,nodelete -Wl,-z,nodelete
 
 $(LIBRARY): $(LIBRARY).$(VERSION)
 	ln -sf $(<F) $@.$(SOVERSION)

@@ -207,6 +207,9 @@ int nicam_wait_until(struct nicam_port *port, const uint64_t *word, enum nicam_c
 /* Waits until done() returns nonzero. It is asked again whenever data or a message arrives. */
 int nicam_wait_for(struct nicam_port *port, int (*done)(void *context), void *context);
 
+/* Fails with EDEADLK in a handler, as a wait would. For layers, before they start what must end. */
+int nicam_check_wait(struct nicam_port *port);
+
 /* Sends what a burst has held back, and runs the handlers of the messages that have arrived. */
 int nicam_poll(struct nicam_port *port);
 

@@ -78,6 +78,26 @@ typedef struct nicam_shmem_context *shmem_ctx_t;
 #define NICAM_SHMEM_CALL(result, name, parameters) __extension__ extern result name parameters;
 #include "nicam/shmem_calls.h"
 
+#ifdef __cplusplus
+/* Versions before 1.4 took these words as volatile, which C++ would not let a program pass. */
+#define NICAM_SHMEM_VOLATILE(T, name, unused)                                           \
+	inline void shmem##name##_wait_until(volatile T *word_, int compare_, T value_) \
+	{                                                                               \
+		shmem##name##_wait_until(const_cast<T *>(word_), compare_, value_);     \
+	}                                                                               \
+	inline int shmem##name##_test(volatile T *word_, int compare_, T value_)        \
+	{                                                                               \
+		return shmem##name##_test(const_cast<T *>(word_), compare_, value_);    \
+	}                                                                               \
+	inline void shmem##name##_wait(volatile T *word_, T value_)                     \
+	{                                                                               \
+		shmem##name##_wait(const_cast<T *>(word_), value_);                     \
+	}
+extern "C++" {
+NICAM_SHMEM_SYNC(NICAM_SHMEM_VOLATILE, )
+}
+#endif
+
 #if !defined(__cplusplus) && defined(__STDC_VERSION__) && __STDC_VERSION__ >= 201112L
 #include "nicam/shmem_generic.h"
 #endif

@@ -89,8 +89,8 @@ int nicam_msg_receive_nb(struct nicam_mailbox *box, struct nicam_match match, vo
 			 size_t room, struct nicam_msg_request *request, nicam_msg_done done);
 
 /*
- * As nicam_wait() and nicam_test(). If the port loses a peer, they fail every
- * request that is under way, with that error.
+ * As nicam_wait() and nicam_test(). They also fail the requests that name a peer
+ * which the port has lost, or in a job every request.
  */
 int nicam_msg_wait(struct nicam_mailbox *box, struct nicam_msg_request *request);
 int nicam_msg_test(struct nicam_mailbox *box, struct nicam_msg_request *request);

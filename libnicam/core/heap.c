@@ -6,6 +6,12 @@
 #include "core.h"
 
 #define ALIGNMENT 64
+/* Every segment is mapped so on every rank, so an offset that is aligned gives such a pointer. */
+#define SEGMENT_ALIGNMENT ((size_t)2 * 1024 * 1024)
+
+/* An empty segment up to this size stays, or a loop that allocates and frees would pay for it. */
+#define SPARE_MAX ((size_t)64 * 1024 * 1024)
+
 #define SIZE_LIMIT (1ULL << (NICAM_SEGMENT_SHIFT - 2))
 
 /* A segment for small allocations is an eighth of the heap so far, within these bounds. */
@@ -97,12 +103,11 @@ void nicam_heap_stop(struct nicam_core *core)
 	pthread_mutex_destroy(&core->heap.lock);
 }
 
-/* Segments start on a page, so a larger alignment needs one that is mapped for it. */
 static struct nicam_block *find_free(struct nicam_heap *heap, size_t alignment, size_t size)
 {
 	struct nicam_block *block;
 
-	if (alignment > NICAM_SEGMENT_ALIGN)
+	if (alignment > SEGMENT_ALIGNMENT)
 		return NULL;
 	LIST_FOREACH(block, &heap->free_blocks, free_link) {
 		if (round_up(block->address, alignment) + (size ?: 1) <=
@@ -188,14 +193,16 @@ static int allocate(struct nicam_core *core, size_t alignment, size_t size, stru
 {
 	struct nicam_block *spare = malloc(sizeof(*spare)), *fresh = malloc(sizeof(*fresh)), *block;
 	struct nicam_port *port = &core->port;
-	size_t step = growth(&core->heap);
+	size_t step = alignment > SEGMENT_ALIGNMENT ? 1 : growth(&core->heap);
 	int status = spare && fresh ? check_request(port, alignment, size) : -ENOMEM, error;
 	u64 arguments = size | (u64)__builtin_ffsll(alignment) << NICAM_SEGMENT_SHIFT;
 
 	error = nicam_team_agree(nicam_world(port), "nicam_alloc", arguments, status) ?: status;
 	block = error ? NULL : find_free(&core->heap, alignment, size);
 	if (!error && !block) {
-		int id = nicam_heap_add_segment(core, nicam_max(size, step), alignment, NULL, NULL);
+		int id =
+			nicam_heap_add_segment(core, nicam_max(size, step),
+					       nicam_max(alignment, SEGMENT_ALIGNMENT), NULL, NULL);
 
 		/* A large allocation has a segment to itself, which goes back when it is freed. */
 		if (size >= step) {
@@ -243,6 +250,28 @@ static struct nicam_block *merge_down(struct nicam_heap *heap, struct nicam_bloc
 	return before;
 }
 
+static void drop_segment(struct nicam_port *port, struct nicam_block *block)
+{
+	struct nicam_heap *heap = &nicam_core_of(port)->heap;
+
+	nicam_segment_drop(port, nicam_segment_of(block->address));
+	heap->total -= block->size;
+	remove_block(heap, block);
+}
+
+/* The newest spare is the likeliest to be wanted again. */
+static void drop_other_spares(struct nicam_port *port, const struct nicam_block *kept)
+{
+	struct nicam_block *block = LIST_FIRST(&nicam_core_of(port)->heap.free_blocks), *next;
+
+	for (; block; block = next) {
+		next = LIST_NEXT(block, free_link);
+		if (block != kept &&
+		    block->size == port->segments[nicam_segment_of(block->address)].size)
+			drop_segment(port, block);
+	}
+}
+
 static int release(struct nicam_port *port, struct nicam_mem *mem)
 {
 	struct nicam_heap *heap = &nicam_core_of(port)->heap;
@@ -272,16 +301,14 @@ static int release(struct nicam_port *port, struct nicam_mem *mem)
 	if (TAILQ_NEXT(block, link))
 		merge_down(heap, TAILQ_NEXT(block, link));
 	block = merge_down(heap, block);
-	/*
-	 * The last small segment stays, or a loop that allocates and frees would
-	 * pay for it each time.
-	 */
-	if (block->size == port->segments[id].size && heap->total > NICAM_SEGMENT_UNIT) {
-		heap->total -= block->size;
-		remove_block(heap, block);
-		nicam_segment_drop(port, id);
+	if (block->size != port->segments[id].size) {
+		memset(mem->base, 0, mem->size);
+	} else if (block->size > SPARE_MAX ||
+		   (block->address & NICAM_ADDRESS_HOSTED && block->size > NICAM_SEGMENT_UNIT)) {
+		drop_segment(port, block);
 	} else {
 		memset(mem->base, 0, mem->size);
+		drop_other_spares(port, block);
 	}
 	*mem = (struct nicam_mem){ .address = NICAM_NOWHERE };
 	return 0;

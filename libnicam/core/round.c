@@ -10,16 +10,8 @@
 #define ASK_MIN (500 * NICAM_MICROSECOND)
 #define ASK_MAX (100 * NICAM_MILLISECOND)
 
-/* Up to so many on one node read each other's shares, which takes one trip of a cache line. */
-#define FLAT_MEMBERS 8
-
-/* Looks that a caller takes at such a round before it goes on to a proper wait. */
+/* Looks that a caller takes at a flat team's round before it goes on to a proper wait. */
 #define FLAT_LOOKS 32
-
-static bool is_flat(const struct nicam_team *team)
-{
-	return team->size == team->local_count && team->size <= FLAT_MEMBERS;
-}
 
 void nicam_rounds_init(struct nicam_rounds *rounds)
 {
@@ -80,7 +72,7 @@ static bool meet(struct nicam_team *team, u32 epoch, const struct nicam_operand 
 	/* One barrier after another leaves the share as it is, and in everybody's cache. */
 	if (share->operand.recipe != operand->recipe || nicam_recipe_words(operand->recipe))
 		nicam_operand_copy(&share->operand, operand);
-	if (is_flat(team)) {
+	if (nicam_team_is_flat(team)) {
 		nicam_release(&share->epoch, epoch);
 		team->core->port.events |= NICAM_EVENT_ROUND;
 		return false;
@@ -133,7 +125,7 @@ static int take_result(struct nicam_team *team)
 	struct nicam_collective *collective = STAILQ_FIRST(&team->rounds.collectives);
 	struct nicam_operand value;
 
-	if (is_flat(team))
+	if (nicam_team_is_flat(team))
 		combine_shares(team, team->rounds.finished, &value);
 	else
 		nicam_trigger_value(&value,
@@ -241,7 +233,8 @@ static void advance(struct nicam_team *team, u64 now)
 		if (team->rounds.entered == team->rounds.finished)
 			return;
 		arrived = nicam_schedule_arrived(team->schedule, team->rounds.finished);
-		if (is_flat(team) ? all_have_shared(team, team->rounds.finished) : arrived == all) {
+		if (nicam_team_is_flat(team) ? all_have_shared(team, team->rounds.finished) :
+					       arrived == all) {
 			finish(team, take_result(team));
 			continue;
 		}
@@ -346,7 +339,7 @@ int nicam_round_start(struct nicam_team *team, const struct nicam_collective *pl
 	if (collective->after > port->outbox.settled)
 		nicam_port_poll(port, nicam_now());
 	advance(team, 0);
-	if (!background && is_flat(team) && !core->crowded)
+	if (!background && nicam_team_is_flat(team) && !core->crowded)
 		linger(team);
 	if (core->whens.count)
 		nicam_whens_fire(core);

@@ -349,8 +349,9 @@ static int outlive_links(struct nicam_team *team)
 		error = announce_departure(port, team->links.to[input].peer,
 					   team->links.to[input].address);
 	return error ?:
-		       nicam_wait_until(port, (uint64_t *)&team->locals[0].memory->departed,
-					NICAM_EQ, team->local_count - 1 + team->tree.inputs - 1);
+		       nicam_wait_until(
+			       port, (uint64_t *)&team->locals[team->local_index].memory->departed,
+			       NICAM_EQ, team->local_count - 1 + team->tree.inputs - 1);
 }
 
 static bool has_no_bulk(struct nicam_core *core, void *argument)
@@ -362,6 +363,8 @@ static bool has_no_bulk(struct nicam_core *core, void *argument)
 
 int nicam_team_free(struct nicam_team *team)
 {
+	LIST_HEAD(, nicam_team) leaving = {};
+	u32 owners = nicam_team_is_flat(team) ? team->local_count : 1;
 	struct nicam_core *core = team->core;
 	int error = nicam_check_caller(&core->port);
 
@@ -371,13 +374,23 @@ int nicam_team_free(struct nicam_team *team)
 		return nicam_report(&core->port, -EINVAL, "the world lasts as long as its port");
 	nicam_await(core, has_no_bulk, team, false);
 	error = nicam_sync(team);
-	if (!error && !team->local_index)
+	/* Off the list first, since passes look at the leader's schedule, which may then go. */
+	nicam_lock(&core->port);
+	if (team->local_index) {
+		LIST_REMOVE(team, link);
+		LIST_INSERT_HEAD(&leaving, team, link);
+	}
+	nicam_unlock(&core->port);
+	/* Each tells those whose memory it reads that it has done so for the last time. */
+	for (u32 local = 0; local < owners; local++) {
+		if (local == team->local_index)
+			continue;
+		nicam_fetch_add(&team->locals[local].memory->departed, 1);
+		nicam_node_wake(&core->port, team->locals[local].neighbour, NICAM_EVENT_MEMORY);
+	}
+	if (!error && team->local_index < owners)
 		error = outlive_links(team);
 	withdraw(core, team->members[team->rank].place);
-	if (team->local_index) {
-		nicam_fetch_add(&team->locals[0].memory->departed, 1);
-		nicam_node_wake(&core->port, team->locals[0].neighbour, NICAM_EVENT_MEMORY);
-	}
 	free_team(team);
 	return error;
 }

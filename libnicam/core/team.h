@@ -50,6 +50,12 @@ struct nicam_team {
 	u64 started, completed; /* Collectives of the firmware's, as triggers count them. */
 };
 
+/* Up to 8 members on one node read each other's shares, which takes one trip of a cache line. */
+static inline bool nicam_team_is_flat(const struct nicam_team *team)
+{
+	return team->size == team->local_count && team->size <= 8;
+}
+
 /* Under the port's lock. */
 struct nicam_teams {
 	LIST_HEAD(, nicam_team) all;

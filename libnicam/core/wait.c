@@ -227,6 +227,11 @@ int nicam_poll(struct nicam_port *port)
 	return nicam_take_failure(nicam_core_of(port));
 }
 
+int nicam_check_wait(struct nicam_port *port)
+{
+	return nicam_check_caller(port);
+}
+
 struct condition {
 	int (*holds)(void *context);
 	void *context;

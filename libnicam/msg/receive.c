@@ -122,16 +122,16 @@ void nicam_msg_landed(struct nicam_mailbox *box, int source, const struct letter
 	struct answer answer = taken(source, letter->send_ticket);
 
 	send_answer(box, &answer);
-	if (!request)
-		return;
-	nicam_ticket_drop(box, request);
-	nicam_unregister(box->port, &request->mem);
-	box->accepted--;
-	finish(box, request,
-	       letter->header.has_data ?
-		       0 :
-		       nicam_msg_say(box, -EIO, "rank %d could not send a message's data", source));
-
+	if (request) {
+		nicam_ticket_drop(box, request);
+		nicam_unregister(box->port, &request->mem);
+		box->accepted--;
+		finish(box, request,
+		       letter->header.has_data ?
+			       0 :
+			       nicam_msg_say(box, -EIO, "rank %d could not send a message's data",
+					     source));
+	}
 	while (box->accepted < ACCEPTED_MAX && (request = STAILQ_FIRST(&box->deferred))) {
 		STAILQ_REMOVE_HEAD(&box->deferred, link);
 		accept(box, request, &answer);
@@ -201,8 +201,12 @@ int nicam_msg_receive(struct nicam_mailbox *box, struct nicam_match match, void 
 		      size_t room, struct nicam_msg_status *status)
 {
 	struct nicam_msg_request request;
-	int error = nicam_msg_receive_nb(box, match, buffer, room, &request, NULL) ?:
-			    nicam_msg_wait(box, &request);
+	int error = nicam_check_wait(box->port);
+
+	if (error)
+		return error;
+	error = nicam_msg_receive_nb(box, match, buffer, room, &request, NULL) ?:
+			nicam_msg_wait(box, &request);
 
 	if (status)
 		*status = request.status;

@@ -99,8 +99,11 @@ int nicam_msg_send_nb(struct nicam_mailbox *box, const struct nicam_envelope *en
 int nicam_msg_send(struct nicam_mailbox *box, int rank, uint64_t tag, const void *data,
 		   size_t length)
 {
+	int error = nicam_check_wait(box->port);
 	struct nicam_msg_request request;
 
+	if (error)
+		return error;
 	nicam_msg_send_nb(box, &(struct nicam_envelope){ .rank = rank, .tag = tag }, data, length,
 			  &request, NULL);
 	if (__atomic_load_n(&request_of(&request)->state, __ATOMIC_ACQUIRE) == COMPLETE)

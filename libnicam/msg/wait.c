@@ -59,48 +59,88 @@ static int ping_awaited(struct nicam_mailbox *box, int source)
 	return error;
 }
 
-static void gather_queue(struct nicam_keyed *oldest, void *failing)
+struct loss {
+	struct nicam_mailbox *box;
+	bool is_total;
+	struct requests failing;
+};
+
+static bool is_lost(const struct loss *loss, int source)
 {
-	struct nicam_keyed *entry = oldest, *next;
-
-	do {
-		struct request *request = container_of(entry, struct request, posted.entry);
-
-		next = entry->next;
-		STAILQ_INSERT_TAIL((struct requests *)failing, request, link);
-	} while ((entry = next) != oldest);
+	return loss->is_total ||
+	       (source != NICAM_ANY_SOURCE && nicam_ping(loss->box->port, source));
 }
 
-static int fail_all(struct nicam_mailbox *box, int error)
+static void gather_queue(struct nicam_keyed *oldest, void *context)
 {
-	struct requests failing = STAILQ_HEAD_INITIALIZER(failing);
+	struct nicam_keyed *entry = oldest;
+	struct loss *loss = context;
+
+	if (!is_lost(loss, oldest->key.source))
+		return;
+	do
+		STAILQ_INSERT_TAIL(&loss->failing,
+				   container_of(entry, struct request, posted.entry), link);
+	while ((entry = entry->next) != oldest);
+}
+
+static void gather(struct loss *loss)
+{
+	struct nicam_mailbox *box = loss->box;
+	struct requests deferred = STAILQ_HEAD_INITIALIZER(deferred);
+	struct request *request;
+
+	visit_requests(box, gather_queue, loss);
+	STAILQ_CONCAT(&deferred, &box->deferred);
+	while ((request = STAILQ_FIRST(&deferred))) {
+		struct requests *list =
+			is_lost(loss, request->status.source) ? &loss->failing : &box->deferred;
+
+		STAILQ_REMOVE_HEAD(&deferred, link);
+		STAILQ_INSERT_TAIL(list, request, link);
+	}
+	STAILQ_FOREACH(request, &loss->failing, link) {
+		if (request->state == POSTED)
+			nicam_match_unpost(&request->posted);
+		else if (request->state != DEFERRED)
+			nicam_ticket_drop(box, request);
+		if (request->state == ACCEPTED) {
+			nicam_unregister(box->port, &request->mem);
+			box->accepted--;
+		}
+		__atomic_store_n(&request->state, FAILING, __ATOMIC_RELAXED);
+	}
+}
+
+/*
+ * Fails the requests of lost peers, and returns the error if source is one. A job
+ * gives its error to every call from then on, and all its requests fail.
+ */
+static int take_loss(struct nicam_mailbox *box, int source, int error)
+{
+	struct loss loss = { box, nicam_poll(box->port) && nicam_poll(box->port),
+			     STAILQ_HEAD_INITIALIZER(loss.failing) };
 	struct request *request;
 
 	pthread_mutex_lock(&box->lock);
-	visit_requests(box, gather_queue, &failing);
-	STAILQ_CONCAT(&failing, &box->deferred);
-	nicam_index_clear(&box->tickets);
-	for (struct nicam_pattern *pattern = box->matcher.patterns; pattern;
-	     pattern = pattern->next)
-		nicam_index_clear(&pattern->index);
-	STAILQ_FOREACH(request, &failing, link) {
-		if (request->state == ACCEPTED)
-			nicam_unregister(box->port, &request->mem);
-		__atomic_store_n(&request->state, FAILING, __ATOMIC_RELAXED);
-	}
-	box->accepted = 0;
+	loss.is_total |= !!box->failure;
+	gather(&loss);
 	pthread_mutex_unlock(&box->lock);
 
-	/* A put to a peer that lives may still be reading a send's buffer. */
-	if (!STAILQ_EMPTY(&failing))
+	if (!STAILQ_EMPTY(&loss.failing)) {
+		/* A put may still be reading a send's buffer. */
 		nicam_quiet(box->port);
+		/* The handler goes on with the receives that were deferred. */
+		send_answer(box,
+			    &(struct answer){ nicam_rank(box->port), { .header.kind = LANDED } });
+	}
 	pthread_mutex_lock(&box->lock);
-	while ((request = STAILQ_FIRST(&failing))) {
-		STAILQ_REMOVE_HEAD(&failing, link);
+	while ((request = STAILQ_FIRST(&loss.failing))) {
+		STAILQ_REMOVE_HEAD(&loss.failing, link);
 		complete(request, error);
 	}
 	pthread_mutex_unlock(&box->lock);
-	return error;
+	return is_lost(&loss, source) ? error : 0;
 }
 
 /* Takes the result of a wait or a poll of the port. */
@@ -108,7 +148,7 @@ static int tend(struct nicam_mailbox *box, int source, int error)
 {
 	if (!error && unlikely(ping_is_due(box)))
 		error = ping_awaited(box, source);
-	return unlikely(error) ? fail_all(box, error) : 0;
+	return likely(!error) || error == -EDEADLK ? error : take_loss(box, source, error);
 }
 
 int nicam_msg_poll(struct nicam_mailbox *box)
@@ -146,6 +186,8 @@ int nicam_msg_wait(struct nicam_mailbox *box, struct nicam_msg_request *users)
 	do {
 		int error = nicam_wait_for(box->port, request_needs_a_look, &waiter);
 
+		if (unlikely(error == -EDEADLK))
+			return error;
 		if (error || !is_complete(waiter.request))
 			tend(box, NICAM_ANY_SOURCE, error);
 	} while (!is_complete(waiter.request));
@@ -154,8 +196,8 @@ int nicam_msg_wait(struct nicam_mailbox *box, struct nicam_msg_request *users)
 
 int nicam_msg_test(struct nicam_mailbox *box, struct nicam_msg_request *users)
 {
-	if (!is_complete(request_of(users)))
-		nicam_msg_poll(box);
+	if (!is_complete(request_of(users)) && nicam_msg_poll(box) == -EDEADLK)
+		return -EDEADLK;
 	return is_complete(request_of(users)) ? users->status.error ?: 1 : 0;
 }
 

@@ -76,8 +76,9 @@ CALL(void, shmem_free, void *base)
 {
 	struct nicam_mem *mem;
 
-	if (!base)
+	if (!base || is_exiting())
 		return;
+	the_port();
 	mem = allocation_at(base);
 	tdelete(mem, &allocations, by_base);
 	must(nicam_free(the_port(), mem));

@@ -47,10 +47,21 @@ static inline void must(int error)
 		nicam_shmem_die();
 }
 
+/* This PE is in shmem_global_exit(), and the others will join no collective. */
+extern bool nicam_shmem_is_exiting;
+
+static inline bool is_exiting(void)
+{
+	return __atomic_load_n(&nicam_shmem_is_exiting, __ATOMIC_ACQUIRE);
+}
+
+/* Ends the job: with that call's status if there was one, and else as an error. */
+void nicam_shmem_not_running(void) __attribute__((cold, noreturn));
+
 static inline struct nicam_port *the_port(void)
 {
-	if (unlikely(!nicam_shmem_port))
-		nicam_shmem_fatal("a call came before shmem_init(), or after shmem_finalize()");
+	if (unlikely(!nicam_shmem_port || is_exiting()))
+		nicam_shmem_not_running();
 	return nicam_shmem_port;
 }
 

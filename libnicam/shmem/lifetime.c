@@ -23,7 +23,8 @@
 static int thread_level;
 static pid_t owner; /* A child of fork() is no PE. */
 static bool ends_at_exit; /* As start_pes() promises. */
-static bool exiting_globally;
+static int exit_status;
+bool nicam_shmem_is_exiting;
 
 static double seconds_now(void)
 {
@@ -48,8 +49,8 @@ static int has_ended(void *context)
 
 static bool succeeds_by(struct nicam_request *request, double until)
 {
-	nicam_wait_for(the_port(), has_ended, &(struct patience){ request, until });
-	return nicam_test(the_port(), request) == 1;
+	nicam_wait_for(nicam_shmem_port, has_ended, &(struct patience){ request, until });
+	return nicam_test(nicam_shmem_port, request) == 1;
 }
 
 static void flush_streams(struct nicam_message *message, void *context)
@@ -57,9 +58,9 @@ static void flush_streams(struct nicam_message *message, void *context)
 	fflush(NULL);
 }
 
-static void end_job(int status)
+static __attribute__((noreturn)) void end_job(void)
 {
-	struct nicam_port *port = the_port();
+	struct nicam_port *port = nicam_shmem_port;
 	struct nicam_request *flushes = nicam_shmem_scratch(nicam_size(port), sizeof(*flushes));
 	double until = seconds_now() + FLUSH_SECONDS;
 
@@ -69,7 +70,14 @@ static void end_job(int status)
 	}
 	for (int pe = 0; pe < nicam_size(port); pe++)
 		succeeds_by(&flushes[pe], until);
-	nicam_abort(port, status);
+	nicam_abort(port, __atomic_load_n(&exit_status, __ATOMIC_RELAXED));
+}
+
+void nicam_shmem_not_running(void)
+{
+	if (nicam_shmem_port)
+		end_job();
+	nicam_shmem_fatal("a call came before shmem_init(), or after shmem_finalize()");
 }
 
 /* No other call makes this collective, so a PE that ends early is an error and not a barrier. */
@@ -98,7 +106,7 @@ CALL(void, shmem_finalize, void)
 {
 	struct nicam_request farewell;
 
-	if (!nicam_shmem_port || exiting_globally || getpid() != owner)
+	if (!nicam_shmem_port || is_exiting() || getpid() != owner)
 		return;
 	start_farewell(&farewell);
 	must(nicam_wait(the_port(), &farewell));
@@ -112,8 +120,8 @@ static void at_exit(int status, void *unused)
 
 	if (!nicam_shmem_port || getpid() != owner)
 		return;
-	if (exiting_globally)
-		end_job(status);
+	if (is_exiting())
+		end_job();
 	if (status)
 		return;
 	fflush(NULL);
@@ -127,11 +135,19 @@ static void at_exit(int status, void *unused)
 	close_port();
 }
 
+/* Before any of the program's handlers, so that it runs after them all. */
+static __attribute__((constructor)) void watch_exit(void)
+{
+	on_exit(at_exit, NULL);
+}
+
 CALL(void, shmem_global_exit, int status)
 {
+	__atomic_store_n(&exit_status, status, __ATOMIC_RELAXED);
 	/* A second thread, or a handler of exit(), must not run the handlers again. */
-	if (nicam_shmem_port && __atomic_exchange_n(&exiting_globally, true, __ATOMIC_RELAXED))
-		end_job(status);
+	if (nicam_shmem_port &&
+	    __atomic_exchange_n(&nicam_shmem_is_exiting, true, __ATOMIC_ACQ_REL))
+		end_job();
 	exit(status);
 }
 
@@ -158,7 +174,6 @@ static int start(void)
 	error = error ?: agree_on_threads();
 	if (error)
 		return error;
-	on_exit(at_exit, NULL);
 	nicam_shmem_environment_print();
 	return 0;
 }
@@ -202,12 +217,12 @@ CALL(void, shmem_query_thread, int *provided)
 
 CALL(int, shmem_my_pe, void)
 {
-	return nicam_rank(the_port());
+	return nicam_rank(nicam_shmem_port ?: the_port());
 }
 
 CALL(int, shmem_n_pes, void)
 {
-	return nicam_size(the_port());
+	return nicam_size(nicam_shmem_port ?: the_port());
 }
 
 CALL(int, _my_pe, void)

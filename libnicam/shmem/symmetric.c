@@ -24,7 +24,7 @@ struct piece {
 	uint64_t *addresses; /* Each rank's, if it is registered. */
 };
 
-struct nicam_mem nicam_shmem_globals;
+struct nicam_mem nicam_shmem_globals, nicam_shmem_image;
 bool nicam_shmem_is_one_program;
 
 static struct dl_phdr_info program;
@@ -76,7 +76,12 @@ static size_t find_stretches(struct stretch *stretches)
 	for (int i = 0; i < program.dlpi_phnum && count < STRETCHES_MAX; i++) {
 		const ElfW(Phdr) *header = &program.dlpi_phdr[i];
 
-		if (header->p_type != PT_LOAD || !(header->p_flags & PF_W))
+		if (header->p_type != PT_LOAD)
+			continue;
+		/* They come in rising order. */
+		nicam_shmem_image.base = nicam_shmem_image.base ?: stretch_of(header).start;
+		nicam_shmem_image.size = stretch_of(header).end - (char *)nicam_shmem_image.base;
+		if (!(header->p_flags & PF_W))
 			continue;
 		stretches[count] = writable_pages(header);
 		count += stretches[count].start < stretches[count].end;
@@ -141,6 +146,7 @@ void nicam_shmem_globals_stop(void)
 	while (piece_count)
 		free(pieces[--piece_count].addresses);
 	nicam_shmem_globals.size = 0;
+	nicam_shmem_image.size = 0;
 }
 
 static const struct piece *piece_of(const void *object)
@@ -176,7 +182,8 @@ bool nicam_shmem_is_constant(const void *object, size_t length)
 		const ElfW(Phdr) *header = &program.dlpi_phdr[i];
 		size_t offset = (uintptr_t)object - (uintptr_t)stretch_of(header).start;
 
-		if (header->p_type == PT_LOAD && !(header->p_flags & PF_W) &&
+		if ((header->p_type == PT_GNU_RELRO ||
+		     (header->p_type == PT_LOAD && !(header->p_flags & PF_W))) &&
 		    offset < header->p_memsz && length <= header->p_memsz - offset)
 			return true;
 	}

@@ -8,6 +8,9 @@
 /* The first piece of the program's globals, which is all of them in most programs. */
 extern struct nicam_mem nicam_shmem_globals;
 
+/* Where the whole program lies. Only its base and size are set. */
+extern struct nicam_mem nicam_shmem_image;
+
 /* False if the PEs run different programs, and so have no symmetric globals. */
 extern bool nicam_shmem_is_one_program;
 
@@ -26,12 +29,13 @@ void nicam_shmem_not_symmetric(const void *object) __attribute__((cold, noreturn
 static inline struct nicam_addr try_place(const void *object, int rank)
 {
 	size_t offset = (uintptr_t)object - (uintptr_t)nicam_shmem_globals.base;
-	struct nicam_addr at;
 
 	if (offset < nicam_shmem_globals.size)
 		return nicam_at(&nicam_shmem_globals, offset);
-	at = nicam_locate(the_port(), object);
-	return likely(at.room) ? at : nicam_shmem_find(object, rank);
+	if (unlikely((uintptr_t)object - (uintptr_t)nicam_shmem_image.base <
+		     nicam_shmem_image.size))
+		return nicam_shmem_find(object, rank);
+	return nicam_locate(the_port(), object);
 }
 
 static inline struct nicam_addr place_of(const void *object, int rank)

@@ -208,6 +208,23 @@ CASE(a_delivered_send_needs_no_receive_and_a_discard_ends_any_send)
 	      0);
 }
 
+static void misuse(struct nicam_message *message, void *context)
+{
+	EQUAL(nicam_msg_poll(box), -EDEADLK);
+	EQUAL(nicam_msg_wait(box, context), -EDEADLK);
+	EQUAL(nicam_msg_receive(box, from(rank, 0), NULL, 0, NULL), -EDEADLK);
+}
+
+CASE(a_wait_in_a_handler_is_refused_and_fails_no_request)
+{
+	struct nicam_msg_request receive;
+
+	open_box();
+	OK(nicam_msg_receive_nb(box, from(rank, 0), NULL, 0, &receive, NULL));
+	OK(nicam_call(port, rank, suite_handler(misuse, &receive, 0), NULL, 0, NULL, 0));
+	OK(nicam_msg_send(box, rank, 0, NULL, 0) ?: nicam_msg_wait(box, &receive));
+}
+
 static uint64_t completions;
 
 static void count_completion(struct nicam_msg_request *request)
@@ -333,7 +350,12 @@ CASE(a_receive_from_a_port_that_has_closed_fails, ALONE)
 	struct nicam_port *lone = meet_everybody(peers);
 
 	OK(nicam_connect(lone, peers[!rank]) ?: nicam_quiet(lone) ?: nicam_barrier(world));
-	if (!rank)
+	if (!rank) {
+		struct nicam_msg_request other;
+
+		OK(nicam_msg_receive_nb(box, from(0, 0), NULL, 0, &other, NULL));
 		CHECK(nicam_msg_receive(box, from(peers[1], 0), NULL, 0, NULL) < 0);
+		OK(nicam_msg_send(box, 0, 0, NULL, 0) ?: nicam_msg_wait(box, &other));
+	}
 	nicam_port_close(lone);
 }

@@ -54,6 +54,25 @@ CASE(a_grid_has_rows_and_columns)
 	shmem_team_destroy(column);
 }
 
+/* PE 1 takes the first team's place again at once, while PE 0 may still be asleep in that team. */
+CASE(a_team_can_follow_one_that_a_slower_pe_is_still_leaving)
+{
+	for (int round = 0; round < 30; round++) {
+		shmem_team_t pair, alone, other;
+
+		OK(shmem_team_split_strided(SHMEM_TEAM_WORLD, 1, 1, 1, NULL, 0, &alone));
+		OK(shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, 2, NULL, 0, &pair));
+		OK(pair ? shmem_team_sync(pair) : 0);
+		for (int i = 0; rank == 1 && i < 10; i++)
+			suite_nap();
+		shmem_team_destroy(pair);
+		OK(alone ? shmem_team_split_strided(alone, 0, 1, 1, NULL, 0, &other) : 0);
+		shmem_barrier_all();
+		shmem_team_destroy(alone ? other : SHMEM_TEAM_INVALID);
+		shmem_team_destroy(alone);
+	}
+}
+
 CASE(collectives_move_every_members_part)
 {
 	static short from[3 * PES_MAX], to[PES_MAX * PES_MAX];

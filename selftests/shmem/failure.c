@@ -28,8 +28,33 @@ CASE(a_second_free, ALONE)
 	shmem_free(block);
 }
 
+static void *freed_at_exit;
+
+/* Registered before shmem_init(), as a static object's destructor would be. */
+static void tidy_up(void)
+{
+	if (!freed_at_exit)
+		return;
+	shmem_free(freed_at_exit);
+	printf("tidied up on %d\n", shmem_my_pe());
+	shmem_barrier_all();
+	shmem_finalize();
+}
+
+static __attribute__((constructor)) void register_tidy_up(void)
+{
+	atexit(tidy_up);
+}
+
+CASE(all_finalize_in_a_handler_of_exit, ALONE)
+{
+	freed_at_exit = shmem_malloc(1);
+	exit(EXIT_SUCCESS);
+}
+
 CASE(one_pe_ends_the_job_while_the_others_compute, ALONE)
 {
+	freed_at_exit = shmem_malloc(1);
 	setvbuf(stdout, NULL, _IOFBF, 0);
 	printf("last words of %d\n", rank);
 	shmem_barrier_all();

@@ -10,6 +10,10 @@
 
 static long initialised = 42, zeroed;
 static const int constants[] = { 3, 1, 4 };
+static const struct {
+	const char *name;
+	long value;
+} relocated = { "", 5 };
 
 CASE(globals_keep_their_values_and_are_symmetric)
 {
@@ -18,6 +22,7 @@ CASE(globals_keep_their_values_and_are_symmetric)
 
 	EQUAL(shmem_long_g(&initialised, next), 42);
 	EQUAL(shmem_int_g(&constants[2], next), 4);
+	EQUAL(shmem_long_g(&relocated.value, next), 5);
 	shmem_long_p(&zeroed, rank + 1, next);
 	shmem_long_p(&local_static, -rank, next);
 	shmem_barrier_all();
@@ -83,6 +88,20 @@ CASE(aligned_blocks_are_aligned_and_symmetric)
 		shmem_free(block);
 		shmem_free(filler);
 	}
+}
+
+CASE(small_aligned_blocks_share_a_segment)
+{
+	char *blocks[12];
+	int beside = 0;
+
+	for (int i = 0; i < 12; i++) {
+		blocks[i] = shmem_align(8192, 8);
+		beside += i && blocks[i] == blocks[i - 1] + 8192;
+	}
+	CHECK(beside >= 6);
+	for (int i = 0; i < 12; i++)
+		shmem_free(blocks[i]);
 }
 
 CASE(realloc_keeps_what_was_put_and_fails_whole)

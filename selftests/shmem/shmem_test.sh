@@ -45,8 +45,8 @@ ends_with() {
 }
 
 global_exit_loses_no_output() {
-	ends_with 7 . one_pe_ends_the_job_while_the_others_compute
-	[[ $(grep -c '^last words') == 3 ]] <said
+	ends_with 7 'tidied up on 0' one_pe_ends_the_job_while_the_others_compute
+	[[ $(grep -c '^last words' said) == 3 ]]
 }
 
 # builds_and_runs COMPILER FLAGS...
@@ -114,6 +114,7 @@ tap_test put_to_the_stack_is_named ends_with 1 'PE .*is not symmetric' a_put_to_
 tap_test bad_pe_is_named ends_with 1 'there is no rank 3' a_put_to_a_pe_too_many
 tap_test second_free_is_named ends_with 1 'freed before' a_second_free
 tap_test early_exit_ends_the_job ends_with 1 'PE 0: exited without' one_exits_while_the_others_wait
+tap_test finalizing_in_a_handler_works ends_with 0 'tidied up on 2' all_finalize_in_a_handler_of_exit
 tap_test global_exit_loses_no_output global_exit_loses_no_output
 tap_test old_program_builds_as_c11 builds_and_runs oshcc -O2 -std=c11 -pedantic
 tap_test old_program_builds_as_c89_at_a_fixed_address builds_and_runs oshcc -no-pie -fno-pie -std=gnu89

@@ -23,6 +23,9 @@ int main(void)
 	shmem_long_p(&flag, shmem_long_g(block, 0) + 1, (_my_pe() + 1) % _num_pes());
 #endif
 	shmem_wait(&flag, 0);
+#ifdef __cplusplus
+	shmem_long_wait((volatile long *)&flag, 0);
+#endif
 	printf("flag %ld\n", flag);
 	return 0;
 }
