@@ -61,7 +61,7 @@ $(B)/obj/libnicam/port/bpf/embed.o: override CFLAGS += -fno-lto
 $(LIBRARY).$(VERSION): $(LIBRARY_OBJS) libnicam/libnicam.map
 	@mkdir -p $(@D)
 	$(LINK) -shared -pthread -lm -Wl,-soname,libnicam.so.$(SOVERSION) \
-		-Wl,--version-script=libnicam/libnicam.map -Wl,-z,nodelete -Wl,-z,nodelete
+		-Wl,--version-script=libnicam/libnicam.map -Wl,-z,nodelete
 
 $(LIBRARY): $(LIBRARY).$(VERSION)
 	ln -sf $(<F) $@.$(SOVERSION)

@@ -25,14 +25,20 @@ static void flush(struct nicam_port *port)
 	nicam_xmit_send(port, answers->peer, skb, answers->peer->rx.frame_size);
 }
 
+/* Other ports fill the same page meanwhile, so each reply may need fragments of its own. */
+static bool has_room(const struct sk_buff *skb, u32 length)
+{
+	return skb->len + length <= NICAM_BATCH_BYTES &&
+	       skb_shinfo(skb)->nr_frags + DIV_ROUND_UP(length, PAGE_SIZE) < MAX_SKB_FRAGS;
+}
+
 static void gather(struct nicam_port *port, struct nicam_driver_peer *peer, const void *reply,
 		   u32 length)
 {
 	struct nicam_answers *answers = &port->answers;
 
 	lockdep_assert_held(&answers->lock);
-	if (answers->skb &&
-	    (answers->peer != peer || answers->skb->len + length > NICAM_BATCH_BYTES))
+	if (answers->skb && (answers->peer != peer || !has_room(answers->skb, length)))
 		flush(port);
 	if (!answers->skb) {
 		WRITE_ONCE(answers->skb, nicam_xmit_alloc(0));

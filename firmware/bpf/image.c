@@ -236,10 +236,6 @@ NICAM_VERIFIED int nicam_bpf_next_frame(struct __sk_buff *skb, struct workspace 
 	return length;
 }
 
-/*
- * A frame whose lane another CPU has is lost. Passed up, it could leave the lane
- * with a rank that is stopped.
- */
 static __always_inline int serve(struct __sk_buff *skb, struct workspace *work)
 {
 	work->pending = 0;

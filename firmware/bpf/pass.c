@@ -47,24 +47,39 @@ static __always_inline enum claim claim_lane(struct workspace *work, struct nica
 	return CLAIMED;
 }
 
-static __always_inline bool is_for_library(struct workspace *work, struct nicam_bpf_port *port,
-					   struct nicam_bpf_peer *entry, u32 id)
+enum fate {
+	SERVE,
+	PASS_UP,
+	STALL /* Only the library can go on, and it is away. The sender is told to wait. */
+};
+
+static __always_inline enum fate judge(struct workspace *work, struct nicam_bpf_port *port,
+				       struct nicam_bpf_peer *entry, u32 id)
 {
 	const struct nicam_header *header = &work->frame.header;
-	struct nicam_lane *lane = &entry->peer.lanes[id];
+	u32 next = nicam_load(&entry->peer.lanes[id].next);
 	enum claim outcome;
 
-	if (header->flags & NICAM_FLAG_REGISTERED)
-		return true;
-	if (((header->flags & NICAM_FLAG_BULK) ||
-	     nicam_just_before(nicam_load(&lane->next), entry->passed_until[id])) &&
+	if (((header->flags & NICAM_FLAG_HINTS) ||
+	     nicam_just_before(next, entry->passed_until[id])) &&
 	    !library_is_away(port))
-		return true;
+		return PASS_UP;
 	if (header->type != NICAM_FRAME_DATA)
-		return false;
-
+		return SERVE;
+	if (header->flags & NICAM_FLAG_REGISTERED)
+		return STALL;
 	outcome = claim_lane(work, &entry->peer, id);
-	return outcome == HOLDS_REGISTERED || (outcome == BUSY && (nicam_load(&port->reads) & 1));
+	if (outcome == CLAIMED || (outcome == BUSY && !(nicam_load(&port->reads) & 1)))
+		return SERVE;
+	return library_is_away(port) ? STALL : PASS_UP;
+}
+
+/* The firmware answers a probe on a blocked lane with not-ready. Its next frame clears that. */
+static __always_inline void stall(struct workspace *work, struct nicam_lane *lane)
+{
+	nicam_store(&lane->blocked, 1);
+	work->frame.header.type = NICAM_FRAME_PROBE;
+	work->length = work->frame_size;
 }
 
 /* Judges a buffer by its first frame, whose lane is claimed if the image is to serve it. */
@@ -73,6 +88,7 @@ NICAM_VERIFIED int nicam_bpf_pass_up(struct workspace *work)
 	const struct nicam_header *header;
 	struct nicam_bpf_peer *entry;
 	struct nicam_bpf_port *port;
+	enum fate fate;
 	u32 id, end;
 
 	if (!work)
@@ -83,8 +99,12 @@ NICAM_VERIFIED int nicam_bpf_pass_up(struct workspace *work)
 	id = nicam_mask(header->flags, NICAM_FLAG_LANE);
 	port = lookup(&ports, port_index(&work->rx));
 	entry = peer_entry(&work->rx, header->peer);
-	if (!port || !entry ||
-	    (header->type != NICAM_FRAME_REPLY && !is_for_library(work, port, entry, id)))
+	if (!port || !entry)
+		return false;
+	fate = header->type == NICAM_FRAME_REPLY ? PASS_UP : judge(work, port, entry, id);
+	if (fate == STALL)
+		stall(work, &entry->peer.lanes[id]);
+	if (fate != PASS_UP)
 		return false;
 
 	end = header->seq + (work->length + work->frame_size - 1) / work->frame_size;

@@ -146,10 +146,10 @@ void nicam_job_abort(int status)
 }
 
 /*
- * This runs after the program's exit handlers, which may close ports. Hydra and srun would let
+ * This runs last, after all handlers that may close ports. Hydra and srun would let
  * the others wait for ever for a rank that exits with a port open.
  */
-__attribute__((destructor)) static void end_at_exit(void)
+__attribute__((destructor(101))) static void end_at_exit(void)
 {
 	if (!is_connected())
 		return;

@@ -40,7 +40,7 @@ static void send_step(struct nicam_port *port, struct nicam_conn *conn, struct n
 	struct iovec bytes = { &frame,
 			       trial ? frame_size : offsetof(struct contact_frame, padding) };
 
-	if (port->node.meets) {
+	if (nicam_meet_is_wanted(port)) {
 		frame.contact.node = port->node.id;
 		frame.contact.tag = port->node.tag;
 	}
@@ -204,14 +204,14 @@ void nicam_contact_receive(struct nicam_port *port, const struct nicam_datagram 
 		nicam_count(port->mapped, strays, 1);
 		return;
 	}
-	if (port->board->expect && !(port->node.meets && contact->node == port->node.id))
+	if (port->board->expect && !(nicam_meet_is_wanted(port) && contact->node == port->node.id))
 		port->board->expect(port, datagram->ifindex);
 
 	if (contact->step == NICAM_CONTACT_HELLO) {
 		take_hello(port, conn, datagram, contact);
 	} else if (contact->step == NICAM_CONTACT_ECHO && conn->state == NICAM_CONN_GREETING) {
 		adopt_path(port, conn, datagram, contact);
-		if (port->node.meets && contact->node == port->node.id)
+		if (nicam_meet_is_wanted(port) && contact->node == port->node.id)
 			conn->tag = contact->tag;
 		conn->state = NICAM_CONN_COMMITTING;
 		conn->tries = 0;

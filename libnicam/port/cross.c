@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include <sched.h>
 #include <sys/uio.h>
 
 #include "port.h"
@@ -32,21 +31,27 @@ void nicam_cross_expose(struct nicam_port *port, const struct nicam_segment *seg
 	nicam_release(&window->base, segment->base);
 }
 
-/* A neighbour that was killed while it copied never counts itself out. */
+/* One that was killed while it copied never counts itself out. */
+static bool anybody_copies(struct nicam_port *port)
+{
+	for (u32 i = 0; i < port->node.count + nicam_acquire(&port->node.met); i++) {
+		if (i != port->node.index &&
+		    nicam_load(&port->node.neighbours[i].station->exposed.copying) &&
+		    nicam_node_is_alive(port, i))
+			return true;
+	}
+	return false;
+}
+
 void nicam_cross_withdraw(struct nicam_port *port, u32 id)
 {
 	struct nicam_window *window = window_of(port->node.own, id);
-	u64 since = 0;
 
 	/* Pairs with the neighbour, which counts itself in and then looks. */
 	nicam_store(&window->base, NULL);
 	nicam_fence_all();
-	while (nicam_acquire(&window->users)) {
-		since = since ?: nicam_now();
-		if (nicam_now() - since > port->settings.timeout)
-			nicam_store(&window->users, 0);
-		sched_yield();
-	}
+	while (nicam_acquire(&window->users) && anybody_copies(port))
+		nanosleep(&(struct timespec){ .tv_nsec = 50 * NICAM_MICROSECOND }, NULL);
 }
 
 static bool pid_is_right(struct nicam_port *port, const struct nicam_neighbour *neighbour)
@@ -93,19 +98,24 @@ static bool copy(int pid, u8 *place, const struct nicam_transfer *transfer)
 /* The pid is tried each time, since that of a neighbour that has died may be another's by now. */
 bool nicam_cross_run(struct nicam_port *port, u32 index, const struct nicam_transfer *transfer)
 {
-	const struct nicam_neighbour *neighbour = &port->node.neighbours[index];
+	struct nicam_neighbour *neighbour = &port->node.neighbours[index];
 	struct nicam_window *window =
 		window_of(neighbour->station, nicam_segment_of(transfer->address));
 	size_t offset = transfer->address % nicam_address(1, 0);
 	bool copied;
 	u8 *base;
 
+	if (!pid_is_right(port, neighbour)) {
+		nicam_store(&neighbour->crossing, REFUSED);
+		return false;
+	}
+	nicam_fetch_add(&port->node.own->exposed.copying, 1);
 	nicam_fetch_add(&window->users, 1);
 	base = nicam_acquire(&window->base);
 	offset -= (uintptr_t)base % NICAM_SEGMENT_ALIGN;
 	copied = base && offset <= window->size && transfer->length <= window->size - offset &&
-		 pid_is_right(port, neighbour) &&
 		 copy(neighbour->station->exposed.pid, base + offset, transfer);
 	nicam_fetch_add(&window->users, -1);
+	nicam_fetch_add(&port->node.own->exposed.copying, -1);
 	return copied;
 }

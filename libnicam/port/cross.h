@@ -13,6 +13,7 @@
 struct nicam_exposed {
 	int pid; /* As the rank sees it, which may be in another namespace. */
 	const u64 *key; /* Where its port's key is, which proves that the pid is right. */
+	u32 copying; /* Its threads that are in a neighbour's window. */
 	struct nicam_window {
 		u8 *base; /* Published last. NULL while the number is free. */
 		size_t size;
@@ -27,7 +28,7 @@ void nicam_cross_withdraw(struct nicam_port *port, u32 id);
 
 bool nicam_cross_takes(struct nicam_port *port, u32 neighbour,
 		       const struct nicam_transfer *transfer);
-/* False if the neighbour has no such memory. */
+/* False if the neighbour has no such memory, or the kernel has begun to refuse. */
 bool nicam_cross_run(struct nicam_port *port, u32 neighbour, const struct nicam_transfer *transfer);
 
 #endif

@@ -95,6 +95,9 @@ static int run_unmapped(struct nicam_port *port, u32 neighbour, struct nicam_tra
 		nicam_node_wake(port, neighbour, NICAM_EVENT_MEMORY);
 		return 0;
 	}
+	/* The kernel may have stopped allowing it just now. */
+	if (nicam_system_is_needed(port, (int)neighbour, transfer))
+		return -EAGAIN;
 	return nicam_report(port, -EFAULT, "%s %u has no memory at that place; was it freed?",
 			    nicam_peer_word(port), port->node.neighbours[neighbour].rank);
 }
@@ -109,6 +112,10 @@ int nicam_local_run(struct nicam_port *port, u32 neighbour, u32 lane,
 		return deliver(port, neighbour, lane, transfer);
 	if (unlikely(transfer->code == NICAM_OP_END))
 		return follow_handlers(port, neighbour, transfer);
+	/* That number's entry here is this rank's own, and may be going. */
+	if (unlikely(nicam_segment_of(transfer->address) >= NICAM_SHARED_SEGMENTS) &&
+	    neighbour != port->node.index)
+		return run_unmapped(port, neighbour, transfer);
 	place = nicam_segment_find(port->segments, neighbour, transfer->address, reach(transfer));
 	if (unlikely(!place))
 		return run_unmapped(port, neighbour, transfer);

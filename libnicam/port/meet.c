@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include "inbox.h"
 #include "meet.h"
 #include "parcel.h"
 
@@ -38,7 +39,7 @@ static int add_neighbour(struct nicam_port *port, struct nicam_conn *conn,
 							    .index_there = label->giver,
 							    .station = station,
 							    .tag = label->giver_tag };
-	node->met++;
+	nicam_release(&node->met, node->met + 1);
 	conn->tag = label->giver_tag;
 	conn->frame_size = port->frame_size;
 	/* Pairs with senders, which take no lock for a neighbour. */
@@ -77,6 +78,24 @@ void nicam_meet_receive(struct nicam_port *port)
 	}
 }
 
+/* A sender that dies between claiming its room and filling it stops that ring for good. */
+static bool is_jammed(struct nicam_port *port, struct nicam_neighbour *neighbour)
+{
+	u64 jam = 0;
+
+	for (int kind = 0; kind < NICAM_RINGS; kind++) {
+		struct nicam_ring *ring = &neighbour->station->inbox.rings[kind];
+		u64 head = nicam_load(&ring->head);
+
+		if (nicam_load(&ring->tail) != head && !nicam_ring_peek(ring))
+			jam += head + 1;
+	}
+	if (!jam || jam != neighbour->jam)
+		neighbour->jammed_at = nicam_now();
+	neighbour->jam = jam;
+	return nicam_now() - neighbour->jammed_at > port->settings.timeout;
+}
+
 int nicam_meet_check(struct nicam_port *port, u32 peer)
 {
 	const struct nicam_entry *entry = &port->entries[peer];
@@ -86,8 +105,10 @@ int nicam_meet_check(struct nicam_port *port, u32 peer)
 		return 0;
 	if (!conn->error && nicam_now() >= conn->retry_at) {
 		conn->retry_at = nicam_now() + CHECK_INTERVAL;
-		if (!nicam_node_prod(port, entry->neighbour))
+		if (!nicam_node_is_alive(port, entry->neighbour))
 			nicam_conn_fail(port, conn, -ECONNRESET);
+		else if (is_jammed(port, &port->node.neighbours[entry->neighbour]))
+			nicam_conn_fail(port, conn, -EIO);
 	}
 	return conn->error;
 }

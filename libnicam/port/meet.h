@@ -10,6 +10,12 @@
 
 #define NICAM_MET_MAX 1024
 
+/* Past its limit, a port leaves further peers to the network. */
+static inline bool nicam_meet_is_wanted(const struct nicam_port *port)
+{
+	return port->node.meets && port->node.count + port->node.met < port->node.room;
+}
+
 void nicam_meet_offer(struct nicam_port *port, struct nicam_conn *conn);
 void nicam_meet_receive(struct nicam_port *port);
 

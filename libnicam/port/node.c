@@ -90,14 +90,26 @@ void nicam_node_close(struct nicam_port *port)
 	free(node->neighbours);
 }
 
-bool nicam_node_prod(struct nicam_port *port, u32 neighbour)
+void nicam_node_prod(struct nicam_port *port, u32 neighbour)
 {
 	struct sockaddr_un address;
 
-	return !sendto(port->node.wake_socket, "", 0, 0, (struct sockaddr *)&address,
-		       nicam_node_address(&address, port->node.neighbours[neighbour].tag,
-					  "wake")) ||
-	       errno != ECONNREFUSED;
+	sendto(port->node.wake_socket, "", 0, 0, (struct sockaddr *)&address,
+	       nicam_node_address(&address, port->node.neighbours[neighbour].tag, "wake"));
+}
+
+/* Datagrams would pile up at a rank that is stopped, and use up the room for real wake-ups. */
+bool nicam_node_is_alive(struct nicam_port *port, u32 neighbour)
+{
+	int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	struct sockaddr_un address;
+	socklen_t length =
+		nicam_node_address(&address, port->node.neighbours[neighbour].tag, "wake");
+	bool alive = fd < 0 || !connect(fd, (struct sockaddr *)&address, length) ||
+		     errno != ECONNREFUSED;
+
+	nicam_close(fd);
+	return alive;
 }
 
 void nicam_node_ring(struct nicam_port *port, u32 neighbour, u32 events)

@@ -27,6 +27,7 @@ struct nicam_neighbour {
 	u64 tag; /* Names its two sockets. Unlike its key, anybody on the node can see it. */
 	const struct nicam_board *board; /* As chosen, before it was opened. */
 	u64 ring_end[NICAM_RINGS]; /* Only a hint, so threads may race on it. */
+	u64 jammed_at, jam; /* When its rings were first seen to wait for a sender, and where. */
 	u8 crossing; /* Any thread may find it out. */
 	bool owes_runs; /* It has been sent one-way NIC messages since the last quiet. */
 };
@@ -60,8 +61,9 @@ void nicam_node_close(struct nicam_port *port);
 /* The address of one of a rank's two sockets. */
 socklen_t nicam_node_address(struct sockaddr_un *address, u64 tag, const char *purpose);
 
-/* Makes a rank's progress thread take a pass. False if its port is gone. */
-bool nicam_node_prod(struct nicam_port *port, u32 neighbour);
+/* Makes a rank's progress thread take a pass. */
+void nicam_node_prod(struct nicam_port *port, u32 neighbour);
+bool nicam_node_is_alive(struct nicam_port *port, u32 neighbour);
 void nicam_node_ring(struct nicam_port *port, u32 neighbour, u32 events);
 
 /* Sleeps while the doorbell has this value, for at most timeout nanoseconds. */

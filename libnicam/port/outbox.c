@@ -78,7 +78,8 @@ static int advance(struct nicam_port *port, struct nicam_queue *queue,
 	int neighbour = port->entries[conn->index].neighbour;
 	bool system = nicam_system_is_needed(port, neighbour, transfer);
 
-	if (unlikely(conn->error))
+	/* A peer that has refused an operation lives, and may be waiting for an answer. */
+	if (unlikely(conn->error) && (queue->lane == NICAM_LANE_REQUEST || conn->error != -EFAULT))
 		return conn->error;
 	/* The library applies system messages some time after they arrive. Nothing may pass them.
 	 */
@@ -112,7 +113,8 @@ static int add_to_backlog(struct nicam_port *port, struct nicam_queue *queue,
 	waiting->transfer = *transfer;
 	if (copied)
 		waiting->transfer.from = memcpy(waiting->copy, transfer->from, copied);
-	nicam_store(&outbox->copied_bytes, outbox->copied_bytes + copied);
+	if (queue->lane == NICAM_LANE_REPLY)
+		nicam_store(&outbox->copied_bytes, outbox->copied_bytes + copied);
 	nicam_request_hold(transfer->request);
 
 	waiting->pending.order = outbox->issued;
@@ -137,14 +139,15 @@ static void pump_queue(struct nicam_port *port, struct nicam_queue *queue)
 
 		if (status != -EAGAIN || transfer->done != done)
 			nicam_note_activity(port);
-		if (status == -EAGAIN && !nicam_meet_check(port, queue->conn->index))
-			return;
-		if (status == -EAGAIN)
+		if (status == -EAGAIN && !queue->conn->error &&
+		    nicam_meet_check(port, queue->conn->index))
 			continue;
+		if (status == -EAGAIN)
+			return;
 		/* It may have no request to tell, and nothing behind it may go in its place. */
 		if (status)
 			nicam_conn_fail(port, queue->conn, status);
-		if (transfer->borrowed)
+		if (transfer->borrowed && queue->lane == NICAM_LANE_REPLY)
 			nicam_store(&outbox->copied_bytes, outbox->copied_bytes - transfer->length);
 		STAILQ_REMOVE_HEAD(&queue->backlog, link);
 		count_backlog(port, queue, -1);
@@ -239,7 +242,10 @@ void nicam_outbox_ping(struct nicam_port *port, u32 peer, struct nicam_transfer 
 	struct nicam_conn *conn = port->entries[peer].conn;
 	struct nicam_queue *queue = conn ? &conn->queues[NICAM_LANE_REPLY] : NULL;
 
-	if (port->entries[peer].neighbour != NICAM_REMOTE && ping.code == NICAM_OP_END)
+	/* Once its frames are refused, a peer can answer nothing. */
+	if (conn && nicam_load(&nicam_port_peer(port, peer)->refused))
+		nicam_conn_fail(port, conn, -ECONNABORTED);
+	else if (port->entries[peer].neighbour != NICAM_REMOTE && ping.code == NICAM_OP_END)
 		nicam_meet_check(port, peer);
 	else if (!queue || (!queue->slots && STAILQ_EMPTY(&queue->backlog)))
 		nicam_outbox_submit(port, peer, NICAM_LANE_REPLY, &ping, 1, true);

@@ -65,7 +65,7 @@ struct nicam_outbox {
 	u32 backlog; /* Transfers, and queues whose system messages wait for a neighbour's ring. */
 	TAILQ_HEAD(, nicam_queue) unanswered; /* Queues that have system messages out. */
 	u64 keepalive_at;
-	size_t copied_bytes;
+	size_t copied_bytes; /* Of replies in backlogs. */
 
 	bool holding; /* A burst has left frames open, or closed but unrung. */
 	u32 unrung; /* Commands posted since the doorbell. */

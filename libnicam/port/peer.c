@@ -77,6 +77,9 @@ static void explain(struct nicam_port *port, struct nicam_conn *conn, int error)
 	if (error == -EFAULT) {
 		nicam_say(port, "%s %u refused an operation outside its memory; was it freed?",
 			  word, conn->index);
+	} else if (error == -ECONNABORTED) {
+		nicam_say(port, "%s %u cannot answer, since an operation of its was refused here",
+			  word, conn->index);
 	} else if (error != -ETIMEDOUT) {
 		nicam_say(port, "cannot send to %s %u: %s", word, conn->index, strerror(-error));
 	} else if (conn->state == NICAM_CONN_LIVE) {

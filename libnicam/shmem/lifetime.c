@@ -113,8 +113,16 @@ CALL(void, shmem_finalize, void)
 	close_port();
 }
 
-/* Many programs leave shmem_finalize() out. After a failure, the launcher ends the job. */
-static void at_exit(int status, void *unused)
+static void note_exit(int status, void *unused)
+{
+	__atomic_store_n(&exit_status, status, __ATOMIC_RELAXED);
+}
+
+/*
+ * This follows the program's own handlers of exit(). Many programs leave shmem_finalize()
+ * out. After a failure, the launcher ends the job.
+ */
+static __attribute__((destructor)) void end_at_exit(void)
 {
 	struct nicam_request farewell;
 
@@ -122,7 +130,7 @@ static void at_exit(int status, void *unused)
 		return;
 	if (is_exiting())
 		end_job();
-	if (status)
+	if (exit_status)
 		return;
 	fflush(NULL);
 	if (ends_at_exit) {
@@ -133,12 +141,6 @@ static void at_exit(int status, void *unused)
 	if (!succeeds_by(&farewell, seconds_now() + STRAGGLER_SECONDS))
 		nicam_shmem_fatal("exited without shmem_finalize(), while other PEs went on");
 	close_port();
-}
-
-/* Before any of the program's handlers, so that it runs after them all. */
-static __attribute__((constructor)) void watch_exit(void)
-{
-	on_exit(at_exit, NULL);
 }
 
 CALL(void, shmem_global_exit, int status)
@@ -174,6 +176,7 @@ static int start(void)
 	error = error ?: agree_on_threads();
 	if (error)
 		return error;
+	on_exit(note_exit, NULL);
 	nicam_shmem_environment_print();
 	return 0;
 }

@@ -96,6 +96,17 @@ alone() {
 	job 2 "$SUITE" "$3"
 }
 
+without_ptrace() {
+	use_boards thread
+	hosts_up 1
+	job 2 setpriv --bounding-set -sys_ptrace "$SUITE" \
+		a_neighbour_that_the_kernel_closes_to_us_is_served_by_its_library
+}
+
+stopped_for_long() {
+	NICAM_TIMEOUT=2 alone "$1" 2 a_stopped_rank_is_not_lost_to_a_put_on_its_registered_memory
+}
+
 a_closed_port_is_missed() {
 	NICAM_TIMEOUT=2 alone "$@" a_receive_from_a_port_that_has_closed_fails
 }
@@ -148,6 +159,7 @@ for board; do
 	fi
 	[[ $board == thread ]] && continue
 	tap_test "$board: stopped_rank_serves_memory_and_nic_handlers" stopped_target "$board"
+	tap_test "$board: stopped_rank_with_registered_memory_is_not_lost" stopped_for_long "$board"
 	tap_test "$board: barrier_completes_although_its_first_rank_is_stopped" stopped_first "$board"
 	tap_test "$board: verifier_names_line_and_reason" verifier_names_the_line "$board"
 	[[ $board == module ]] || continue
@@ -156,6 +168,11 @@ for board; do
 	tap_test "$board: suite_passes_with_no_memory_pinned_but_the_schedules" with_memlock 1048576
 	tap_test "$board: job_runs_with_a_memlock_limit_of_0" with_memlock 0 the_library_has_served_system_messages
 done
+if [[ $1 == thread ]]; then
+	tap_test neighbours_do_without_process_vm_writev without_ptrace
+	tap_test copied_messages_do_not_hold_up_system_messages alone thread 1 \
+		copied_messages_that_wait_behind_a_system_message_do_not_hold_it_up
+fi
 mapfile -t mixed < <(printf '%s\n' "$@" thread | sort -u)
 tap_test floating_point_bits_are_the_same_on_every_board same_bits "${mixed[@]}" thread
 # Five ranks give the nodes different leaders, and neighbours on different boards.

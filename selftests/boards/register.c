@@ -2,6 +2,7 @@
 /* The program's own memory as a segment. */
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -118,6 +119,34 @@ CASE(a_flag_in_the_heap_follows_data_in_registered_memory)
 		OK(nicam_barrier(world));
 	}
 	withdraw(&mine);
+}
+
+static void ignore(struct nicam_message *message, void *context)
+{
+}
+
+CASE(copied_messages_that_wait_behind_a_system_message_do_not_hold_it_up, ALONE)
+{
+	const size_t length = 20 * MIB;
+	uint64_t *word = suite_buffer(length);
+	struct nicam_mem mine, theirs = exchange(word, 8, &mine, next);
+	int handler = suite_handler(ignore, NULL, 0);
+
+	for (int round = 0; round < 3; round++) {
+		OK(nicam_atomic64(port, next, nicam_at(&theirs, 0), NICAM_ATOMIC_ADD, 1, NULL));
+		OK(nicam_send_copy(port, next, handler, word + 1, length - 8));
+	}
+	withdraw(&mine);
+	EQUAL(*word, 3);
+}
+
+CASE(a_neighbour_that_the_kernel_closes_to_us_is_served_by_its_library, ALONE)
+{
+	put_and_get(suite_buffer(10000), 9000);
+	EQUAL(suite_stat("system_messages"), 0);
+	OK(prctl(PR_SET_DUMPABLE, 0) ?: nicam_sync(world));
+	put_and_get(suite_buffer(10000), 9000);
+	CHECK(suite_stat("system_messages"));
 }
 
 CASE(after_a_fork_registered_memory_stays_the_parents)

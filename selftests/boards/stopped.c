@@ -68,6 +68,28 @@ CASE(a_stopped_rank_serves_puts_gets_and_atomics, ALONE)
 	}
 }
 
+/* The stop outlasts NICAM_TIMEOUT, which is the situation under test. */
+CASE(a_stopped_rank_is_not_lost_to_a_put_on_its_registered_memory, ALONE)
+{
+	const pid_t *pids = gather_pids();
+	struct nicam_mem mem, theirs;
+	uint64_t word = 0;
+
+	OK(nicam_register(port, &word, sizeof(word), &mem));
+	theirs = mem;
+	OK(nicam_broadcast(world, 1, &theirs, sizeof(theirs)) ?: nicam_barrier(world));
+	if (rank) {
+		raise(SIGSTOP);
+	} else {
+		EVENTUALLY(is_stopped(pids[1]));
+		OK(nicam_put(port, 1, nicam_at(&theirs, 0), &(uint64_t){ 1 }, sizeof(word)));
+		sleep(3);
+		OK(kill(pids[1], SIGCONT));
+	}
+	OK(nicam_barrier(world) ?: nicam_unregister(port, &mem));
+	EQUAL(word, rank);
+}
+
 CASE(a_stopped_rank_serves_its_hash_table, ALONE)
 {
 	int index = suite_unused_handler(), owner = size - 1;

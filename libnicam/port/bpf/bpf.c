@@ -19,6 +19,9 @@
 /* The image counts a buffer before it reaches the socket, which it may never do. */
 #define READING (100 * NICAM_MICROSECOND)
 
+/* Buffers from the socket that may hold up the acknowledgements in the ring. */
+#define PASSED_RUN_MAX 16
+
 struct bpf_board {
 	const struct nicam_libbpf *lib;
 	struct nicam_parcel image;
@@ -26,7 +29,7 @@ struct bpf_board {
 	struct nicam_bpf_port *shared;
 	size_t row_bytes;
 	int shortcut;
-	u32 passed_seen;
+	u32 passed_seen, passed_run;
 	u64 read_until;
 
 	u32 interface_count;
@@ -198,6 +201,8 @@ static struct nicam_bpf_peer *entry_of(struct nicam_port *port, const struct nic
 static int bpf_peer_add(struct nicam_port *port, struct nicam_conn *conn)
 {
 	entry_of(port, conn)->local = conn->path.local;
+	for (int lane = 0; lane < NICAM_LANES; lane++)
+		entry_of(port, conn)->passed_until[lane] = NICAM_FIRST_NUMBER;
 	return 0;
 }
 
@@ -241,9 +246,10 @@ static bool bpf_poll(struct nicam_port *port, u64 now)
 	struct bpf_board *bpf = port->board_data;
 	struct nicam_ring *ring = &bpf->shared->feedback;
 	struct nicam_record *record;
-
 	/* Those first, or an acknowledgement that passed its replies would mark them as lost. */
-	if (take_passed(port, now))
+	bool more = take_passed(port, now);
+
+	if (more && ++bpf->passed_run % PASSED_RUN_MAX)
 		return true;
 	while ((record = nicam_ring_peek(ring))) {
 		/* The kernel's clock ignores time namespaces, so its stamp may be far off. */
@@ -254,7 +260,7 @@ static bool bpf_poll(struct nicam_port *port, u64 now)
 				  now - arrived < NICAM_SECOND ? arrived : now);
 		nicam_ring_pop(ring, record);
 	}
-	return false;
+	return more;
 }
 
 static void bpf_send(struct nicam_port *port, struct nicam_conn *conn, struct iovec *frames,
