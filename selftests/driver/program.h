@@ -3,6 +3,7 @@
 #ifndef NICAM_SELFTESTS_PROGRAM_H
 #define NICAM_SELFTESTS_PROGRAM_H
 
+#include <errno.h>
 #include <linux/bpf.h>
 #include <stdint.h>
 #include <sys/syscall.h>
@@ -12,13 +13,18 @@
 static inline int load_program(enum bpf_prog_type type, const struct bpf_insn *code, size_t bytes)
 {
 	union bpf_attr attributes;
+	int fd;
 
 	memset(&attributes, 0, sizeof(attributes));
 	attributes.prog_type = type;
 	attributes.insns = (uintptr_t)code;
 	attributes.insn_cnt = bytes / sizeof(*code);
 	attributes.license = (uintptr_t)"";
-	return (int)syscall(SYS_bpf, BPF_PROG_LOAD, &attributes, sizeof(attributes));
+	/* The verifier gives up when a signal is pending. */
+	do
+		fd = (int)syscall(SYS_bpf, BPF_PROG_LOAD, &attributes, sizeof(attributes));
+	while (fd < 0 && errno == EAGAIN);
+	return fd;
 }
 
 static inline int load_idle_program(enum bpf_prog_type type)
