@@ -127,6 +127,18 @@ static ssize_t read_entries(struct fid_cq *fid, void *entries, size_t count)
 	return read_from(fid, entries, count, NULL);
 }
 
+#if HEADERS_VERSION >= FI_VERSION(1, 20)
+static void describe_source(const struct operation *operation, struct fi_cq_err_entry *error)
+{
+	if (operation->ep->domain->fabric->fid.api_version >= FI_VERSION(1, 20))
+		error->src_addr = source_of(operation);
+}
+#else
+static void describe_source(const struct operation *operation, struct fi_cq_err_entry *error)
+{
+}
+#endif
+
 static void describe_error(const struct operation *operation, struct fi_cq_err_entry *error)
 {
 	struct fi_cq_tagged_entry entry = entry_for(operation);
@@ -142,6 +154,7 @@ static void describe_error(const struct operation *operation, struct fi_cq_err_e
 	if (!error->err_data_size)
 		error->err_data = NULL;
 	error->err_data_size = 0;
+	describe_source(operation, error);
 }
 
 static ssize_t read_error(struct fid_cq *fid, struct fi_cq_err_entry *error, uint64_t flags)

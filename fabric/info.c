@@ -9,12 +9,17 @@
 #define RECEIVE_CAPS (KINDS | FI_RECV | FI_DIRECTED_RECV | FI_SOURCE)
 #define CAPS (SEND_CAPS | RECEIVE_CAPS | REACH)
 
-#define PROTOCOL (FI_PROV_SPECIFIC | 0x6e69)
+/* The top bit marks a protocol as a provider's own. */
+#define PROTOCOL 0x80006e69U
 #define PROTOCOL_VERSION 1
 
 /* Queues grow as they must, so these are only advice. */
 #define QUEUE_SIZE 16384
 #define OBJECTS 1024
+
+/* A program that asks for one of these must get it back. libfabric 2 warns of their names. */
+#define MR_BASIC 1
+#define MR_SCALABLE 2
 
 static bool within(uint64_t wanted, uint64_t offered)
 {
@@ -126,7 +131,7 @@ static void describe_endpoint(struct fi_ep_attr *ep, const struct fi_ep_attr *hi
 static void describe_domain(struct fi_domain_attr *domain, const struct fi_domain_attr *hints)
 {
 	struct fi_domain_attr wanted = hints ? *hints : (struct fi_domain_attr){};
-	bool old_mode = wanted.mr_mode == FI_MR_BASIC || wanted.mr_mode == FI_MR_SCALABLE;
+	bool old_mode = wanted.mr_mode == MR_BASIC || wanted.mr_mode == MR_SCALABLE;
 
 	*domain = (struct fi_domain_attr){
 		.name = strdup(PROVIDER_NAME),

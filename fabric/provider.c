@@ -43,8 +43,14 @@ static int open_fabric(struct fi_fabric_attr *attr, struct fid_fabric **opened, 
 	return 0;
 }
 
+/*
+ * libfabric passes over a provider that is older than the program asks for. Open MPI 5 asks
+ * for 1.18, which changed none of the structures that we fill in.
+ */
+#define OLDEST_CLAIM FI_VERSION(1, 18)
+
 struct fi_provider nicam_fi_provider = {
-	.fi_version = FI_VERSION(FI_MAJOR_VERSION, FI_MINOR_VERSION),
+	.fi_version = HEADERS_VERSION > OLDEST_CLAIM ? HEADERS_VERSION : OLDEST_CLAIM,
 	.name = PROVIDER_NAME,
 	.getinfo = nicam_fi_getinfo,
 	.fabric = open_fabric,

@@ -14,6 +14,7 @@
 #include <rdma/fi_tagged.h>
 #include <rdma/providers/fi_log.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/queue.h>
@@ -21,8 +22,15 @@
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
+/* libfabric 1 defines it for its users, and later releases do not. */
+#ifndef container_of
+#define container_of(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
+#endif
+
 /* Of the provider, its fabric and its domain. */
 #define PROVIDER_NAME "nicam"
+
+#define HEADERS_VERSION FI_VERSION(FI_MAJOR_VERSION, FI_MINOR_VERSION)
 
 #define INJECT_MAX 256
 #define MESSAGE_MAX ((size_t)1 << 40)
