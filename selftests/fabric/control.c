@@ -239,6 +239,8 @@ CASE(a_lost_peer_fails_its_operations, ALONE)
 	if (rank == 0)
 		return;
 	OK(fi_recv(ep, NULL, 0, NULL, 0, &error));
+	OK(fi_sendmsg(ep, &(struct fi_msg){ .context = &error }, FI_TRANSMIT_COMPLETE));
+	CHECK(suite_error(sends).op_context == &error);
 	error = suite_error(receives);
 	CHECK(error.op_context == &error);
 	CHECK(error.err == FI_ETIMEDOUT || error.err == FI_ECONNRESET);
