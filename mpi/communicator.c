@@ -79,7 +79,7 @@ struct nicam_mpi_team *nicam_mpi_team_of(MPI_Comm comm, bool may_block)
 	return team;
 }
 
-static int adopt(int error, const MPI_Comm *made)
+int nicam_mpi_adopt(int error, const MPI_Comm *made)
 {
 	struct nicam_mpi_team *team;
 
@@ -90,10 +90,10 @@ static int adopt(int error, const MPI_Comm *made)
 }
 
 #define UNWRAP(...) __VA_ARGS__
-#define CONSTRUCTOR(name, parameters, arguments)                             \
-	int MPI_##name(MPI_Comm comm, UNWRAP parameters MPI_Comm *made)      \
-	{                                                                    \
-		return adopt(PMPI(name)(comm, UNWRAP arguments made), made); \
+#define CONSTRUCTOR(name, parameters, arguments)                                       \
+	int MPI_##name(MPI_Comm comm, UNWRAP parameters MPI_Comm *made)                \
+	{                                                                              \
+		return nicam_mpi_adopt(PMPI(name)(comm, UNWRAP arguments made), made); \
 	}
 
 /* clang-format off */

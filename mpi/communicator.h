@@ -18,4 +18,7 @@ void nicam_mpi_communicators_start(void);
  */
 struct nicam_mpi_team *nicam_mpi_team_of(MPI_Comm comm, bool may_block);
 
+/* Follows a blocking call that makes a communicator, whose result it takes and returns. */
+int nicam_mpi_adopt(int error, const MPI_Comm *made);
+
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,8 +17,7 @@
 
 struct nicam_mpi nicam_mpi;
 
-/* The other ranks may be waiting for this one inside nicam, where only the job's end gets to them.
- */
+/* Other ranks may be waiting for this one inside nicam, where only the job's end reaches them. */
 static void end_job(const char *why)
 {
 	nicam_mpi_say("%s", why);
@@ -43,8 +43,7 @@ static bool is_our_mpi(void)
 	return false;
 }
 
-/* Unlike a blocking collective, this can give up, and matches none of the program's blocking ones.
- */
+/* A nonblocking collective can be given up, and matches none of the program's blocking ones. */
 static bool every_rank_has_this_library(void)
 {
 	long seconds = strtol(getenv("NICAM_TIMEOUT") ?: "", NULL, 10);
@@ -105,20 +104,22 @@ static void start(void)
 	nicam_mpi_reductions_start();
 }
 
-int MPI_Init(int *argc, char ***argv)
+/* Another MPI's Fortran call may go through the C one, and so come here twice. */
+int nicam_mpi_start(int error)
 {
-	int error = PMPI(Init)(argc, argv);
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
 	if (!error)
-		start();
+		pthread_once(&once, start);
 	return error;
+}
+
+int MPI_Init(int *argc, char ***argv)
+{
+	return nicam_mpi_start(PMPI(Init)(argc, argv));
 }
 
 int MPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
-	int error = PMPI(Init_thread)(argc, argv, required, provided);
-
-	if (!error)
-		start();
-	return error;
+	return nicam_mpi_start(PMPI(Init_thread)(argc, argv, required, provided));
 }

@@ -14,4 +14,7 @@ struct nicam_mpi {
 
 extern struct nicam_mpi nicam_mpi;
 
+/* Takes the result of initializing MPI, and returns it. */
+int nicam_mpi_start(int error);
+
 #endif

@@ -44,7 +44,19 @@ enum group {
 	X(MPI_COUNT, NICAM_INT64, ARITHMETIC | BITWISE)   \
 	X(MPI_INTEGER, NICAM_INT64, ARITHMETIC | BITWISE) \
 	X(MPI_REAL, NICAM_DOUBLE, ARITHMETIC)             \
-	X(MPI_DOUBLE_PRECISION, NICAM_DOUBLE, ARITHMETIC)
+	X(MPI_DOUBLE_PRECISION, NICAM_DOUBLE, ARITHMETIC) \
+	X(MPI_LOGICAL, NICAM_INT64, LOGICAL)              \
+	SIZED_FORTRAN_TYPES(X)
+
+#if defined(MPI_INTEGER4) && defined(MPI_INTEGER8) && defined(MPI_REAL4) && defined(MPI_REAL8)
+#define SIZED_FORTRAN_TYPES(X)                             \
+	X(MPI_INTEGER4, NICAM_INT64, ARITHMETIC | BITWISE) \
+	X(MPI_INTEGER8, NICAM_INT64, ARITHMETIC | BITWISE) \
+	X(MPI_REAL4, NICAM_DOUBLE, ARITHMETIC)             \
+	X(MPI_REAL8, NICAM_DOUBLE, ARITHMETIC)
+#else
+#define SIZED_FORTRAN_TYPES(X)
+#endif
 
 #define OPS(X)                                 \
 	X(MPI_SUM, NICAM_SUM, ARITHMETIC)      \
@@ -72,8 +84,10 @@ static struct row type_row(MPI_Datatype type, enum nicam_type widest, int groups
 {
 	int width;
 
-	/* Each kind's types are listed by width, and each is twice as wide as the one before. */
 	PMPI(Type_size)(type, &width);
+	if (width < 1 || width > 8)
+		return (struct row){ .handle = type };
+	/* nicam.h lists each kind's types in a row, each twice as wide as the one before. */
 	return (struct row){ type, (int)widest - __builtin_ctz(8 / width), groups, width };
 }
 
@@ -101,6 +115,17 @@ static bool buffers_are_valid(const void *from, const void *to, int count)
 	return from && to && to != MPI_IN_PLACE && (from != to || count == 1);
 }
 
+/*
+ * Open MPI 4.1 orders MPI_UNSIGNED_LONG as signed and MPI_OFFSET as unsigned, and saturates 16-bit
+ * sums that fill a vector register. They are left to it, so that this library changes no result.
+ */
+static bool mpi_has_its_own_way(const struct nicam_mpi_reduction *plan, MPI_Datatype type)
+{
+	if (plan->op == NICAM_MIN || plan->op == NICAM_MAX)
+		return type == MPI_UNSIGNED_LONG || type == MPI_OFFSET;
+	return plan->op == NICAM_SUM && plan->width == 2 && plan->count == ELEMENTS_MAX;
+}
+
 bool nicam_mpi_reduction_plan(struct nicam_mpi_reduction *plan, const void *from, void *to,
 			      int count, MPI_Datatype type, MPI_Op op)
 {
@@ -118,11 +143,10 @@ bool nicam_mpi_reduction_plan(struct nicam_mpi_reduction *plan, const void *from
 					      .type = element->ours,
 					      .op = operation->ours,
 					      .logical = operation->groups == LOGICAL };
-	return element->groups & operation->groups;
+	return (element->groups & operation->groups) && !mpi_has_its_own_way(plan, type);
 }
 
-/* On zeros and ones, the bitwise operations are the logical ones. Like nicam, it is little-endian.
- */
+/* On zeros and ones the bitwise operations are the logical ones. nicam is little-endian. */
 static void write_truths(const struct nicam_mpi_reduction *plan)
 {
 	for (size_t at = 0; at < plan->count * plan->width; at += plan->width) {

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include <dlfcn.h>
 #include <stdlib.h>
 
 #include "report.h"
@@ -8,8 +7,10 @@
 /* An interpreter's extension keeps its MPI out of the global scope. */
 static void *find_in_private_library(const char *name)
 {
-	static const char *const libraries[] = { "libmpi.so.40", "libmpich.so.12", "libmpi.so.12",
-						 "libmpi.so", NULL };
+	static const char *const libraries[] = { "libmpi.so.40",       "libmpich.so.12",
+						 "libmpi.so.12",       "libmpi.so",
+						 "libmpi_mpifh.so.40", "libmpi_usempif08.so.40",
+						 "libmpichfort.so.12", NULL };
 	void *found = NULL;
 
 	for (int i = 0; !found && libraries[i]; i++) {
@@ -21,9 +22,9 @@ static void *find_in_private_library(const char *name)
 	return found;
 }
 
-void *nicam_mpi_find(const char *name, void **cache)
+void *nicam_mpi_find(void *scope, const char *name, void **cache)
 {
-	void *found = dlsym(RTLD_DEFAULT, name) ?: find_in_private_library(name);
+	void *found = dlsym(scope, name) ?: find_in_private_library(name);
 
 	if (!found) {
 		nicam_mpi_say("the program's MPI has no %s; run it without libnicam-mpi.so", name);

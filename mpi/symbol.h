@@ -8,16 +8,19 @@
 #ifndef NICAM_MPI_SYMBOL_H
 #define NICAM_MPI_SYMBOL_H
 
+#include <dlfcn.h>
 #include <mpi.h>
 
-/* Ends the process if there is no such symbol. */
-void *nicam_mpi_find(const char *name, void **cache);
+/* scope is one of dlsym()'s. Ends the process if there is no such symbol. */
+void *nicam_mpi_find(void *scope, const char *name, void **cache);
 
-#define SYMBOL(name)                                                                         \
-	({                                                                                   \
-		static void *cache_;                                                         \
-		__atomic_load_n(&cache_, __ATOMIC_RELAXED) ?: nicam_mpi_find(name, &cache_); \
+#define SYMBOL_IN(scope, name)                                \
+	({                                                    \
+		static void *cache_;                          \
+		__atomic_load_n(&cache_, __ATOMIC_RELAXED) ?: \
+							     nicam_mpi_find(scope, name, &cache_); \
 	})
+#define SYMBOL(name) SYMBOL_IN(RTLD_DEFAULT, name)
 
 #define PMPI(name) ((typeof(&PMPI_##name))SYMBOL("PMPI_" #name))
 

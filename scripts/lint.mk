@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-SOURCE_DIRS := bench driver examples fabric firmware include libnicam selftests tools
+SOURCE_DIRS := bench driver examples fabric firmware include libnicam mpi selftests tools
 C_FILES = $(shell find $(SOURCE_DIRS) -name '*.[ch]')
 SCRIPTS = $(shell grep -rlE '^\#(!/bin/(ba)?sh|!/usr/bin/env bash| shellcheck shell=)' $(SOURCE_DIRS) scripts .ci)
 
-PRODUCT_SOURCES := $(wildcard fabric/*.c firmware/*.c libnicam/*/*.c libnicam/*/*/*.c tools/*.c tools/*/*.c examples/*.c)
+PRODUCT_SOURCES := $(wildcard fabric/*.c firmware/*.c libnicam/*/*.c libnicam/*/*/*.c mpi/*.c tools/*.c tools/*/*.c examples/*.c)
 TEST_SOURCES := $(wildcard selftests/*/*.c)
 TIDY := clang-tidy-19 --quiet
 
@@ -24,7 +24,7 @@ tidy/%: | $(KSELFTEST)
 	@$(TIDY) $* -- $(NICAM_CPPFLAGS) $(TIDY_FLAGS) 2>&1 | { ! grep -v 'warnings* generated'; }
 
 tidy/libnicam/job/pmix.c: TIDY_FLAGS = $(PMIX_CPPFLAGS)
-tidy/bench/% tidy/selftests/fabric/% tidy/selftests/mpirun/%: TIDY_FLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags ompi-c))
+tidy/bench/% tidy/mpi/% tidy/selftests/fabric/% tidy/selftests/mpi/% tidy/selftests/mpirun/%: TIDY_FLAGS = $(OPEN_MPI_CPPFLAGS)
 tidy/%.nic.c: TIDY_FLAGS = -DNICAM_NIC_IMAGE='""'
 tidy/firmware/bpf/%: NICAM_CPPFLAGS = $(BPF_CFLAGS)
 
@@ -37,7 +37,7 @@ lint-compilers:
 lint-sparse:
 	@for file in $(filter-out %.nic.c,$(PRODUCT_SOURCES)); do \
 		sparse -Wsparse-error -Wno-bitwise -Wno-non-pointer-null $(NICAM_CPPFLAGS) -gcc-base-dir $$(gcc -print-file-name=) \
-			$(PMIX_CPPFLAGS) -multiarch-dir $(TRIPLET) $$file || exit; \
+			$(PMIX_CPPFLAGS) $(OPEN_MPI_CPPFLAGS) -multiarch-dir $(TRIPLET) $$file || exit; \
 	done
 
 .PHONY: lint format lint-format lint-shell lint-tidy lint-compilers lint-sparse
