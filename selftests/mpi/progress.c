@@ -60,26 +60,30 @@ CASE(a_large_receive_finishes_while_its_receiver_is_in_an_allreduce)
 	CALLS(1, 0);
 }
 
-/* The receiver always enters last, so it never waits, and makes no other call. */
+/* Rank 0 watches its buffer, because any Wait or Test call would move the message itself. */
 CASE(a_receive_finishes_during_collectives_that_never_wait)
 {
-	MPI_Request message = MPI_REQUEST_NULL, barrier;
-	int calls = 0, sent = 0;
+	const int most = 50000;
+	MPI_Request message, *barriers = suite_buffer(most * sizeof(MPI_Request));
+	uint64_t word = rank;
+	int calls = 0;
 
 	if (!rank)
-		OK(MPI_Issend(NULL, 0, MPI_INT, 1, 0, WORLD, &message));
+		OK(MPI_Irecv(&word, 1, MPI_UINT64_T, 1, 0, WORLD, &message));
+	suite_await_turn();
+	suite_pass_turn();
 	if (rank == 1)
-		OK(MPI_Irecv(NULL, 0, MPI_INT, 0, 0, WORLD, &message));
-	for (; !sent; calls++) {
-		CHECK(calls < 10000);
-		if (!rank)
-			OK(MPI_Test(&message, &sent, MPI_STATUS_IGNORE));
-		if (rank == 1)
-			suite_nap();
-		OK(MPI_Iallreduce(MPI_IN_PLACE, &sent, 1, MPI_INT, MPI_LOR, WORLD, &barrier));
-		OK(MPI_Wait(&barrier, MPI_STATUS_IGNORE));
+		OK(MPI_Send(&word, 1, MPI_UINT64_T, 0, 0, WORLD));
+	for (; !suite_read(&word); suite_nap()) {
+		CHECK(calls < most);
+		OK(MPI_Ibarrier(WORLD, &barriers[calls++]));
 	}
-	OK(MPI_Wait(&message, MPI_STATUS_IGNORE));
+	OK(MPI_Bcast(&calls, 1, MPI_INT, 0, WORLD));
+	for (int i = 0; rank && i < calls; i++)
+		OK(MPI_Ibarrier(WORLD, &barriers[i]));
+	OK(MPI_Waitall(calls, barriers, MPI_STATUSES_IGNORE));
+	if (!rank)
+		OK(MPI_Wait(&message, MPI_STATUS_IGNORE));
 	CALLS(calls, 0);
 }
 
