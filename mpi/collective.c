@@ -9,7 +9,7 @@
 #include "wait.h"
 
 /* A rank that only ever makes quick collectives must still move the messages that it has posted. */
-#define CALLS_PER_POLL 32
+#define CALLS_PER_POLL 128
 
 /* Without a reduction, it is a barrier. */
 static int start(struct nicam_mpi_team *team, const struct nicam_mpi_reduction *reduction,
