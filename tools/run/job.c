@@ -13,11 +13,14 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "bridge.h"
+#include "cables.h"
 #include "descendants.h"
 #include "job.h"
 #include "nodes.h"
 #include "output.h"
 #include "pmi.h"
+#include "program.h"
 #include "ranks.h"
 
 #define LINGER_MS 1000 /* for what the ranks left running, such as a tee, to finish */
@@ -26,9 +29,6 @@
 #define GIVE_UP_MS 3500 /* from SIGTERM to leaving processes or a reader that are stuck */
 #define LAST_OUTPUT_MS 500
 #define NEVER LLONG_MAX
-
-#define EXIT_NOT_EXECUTABLE 126
-#define EXIT_NOT_FOUND 127
 
 static struct {
 	const struct plan *plan;
@@ -64,6 +64,11 @@ static const char *name_of(int rank)
 	static char name[HOST_NAME_MAX + 32];
 	char host[HOST_NAME_MAX + 1] = "";
 
+	if (job.plan->nif) {
+		snprintf(name, sizeof(name), "node %d (rank %d)", job.plan->nif->nodes[rank].number,
+			 rank);
+		return name;
+	}
 	if (job.plan->namespaces)
 		snprintf(host, sizeof(host), NODES_NAME_FORMAT, plan_node_of(job.plan, rank));
 	else
@@ -116,9 +121,14 @@ static void fail_to_start(int rank, const struct start_error *start)
 	if (start->step)
 		fail(EXIT_FAILURE, "%s cannot %s: %s", name_of(rank), start->step,
 		     strerror(start->error));
+	else if (job.plan->argv[0])
+		fail(program_exec_status(start->error), "cannot run '%s': %s", job.plan->argv[0],
+		     strerror(start->error));
 	else
-		fail(start->error == ENOENT ? EXIT_NOT_FOUND : EXIT_NOT_EXECUTABLE,
-		     "cannot run '%s': %s", job.plan->argv[0], strerror(start->error));
+		fail(program_exec_status(start->error),
+		     "%s cannot run '%s': %s; programs are looked for beside %s, then on PATH",
+		     name_of(rank), program_name(job.plan, rank), strerror(start->error),
+		     job.plan->nif_path);
 }
 
 static void judge_exit(int rank, int wait_status)
@@ -138,6 +148,8 @@ static void judge_exit(int rank, int wait_status)
 		fail(status, "%s exited with status %d", name_of(rank), status);
 	} else if (state == PMI_ACTIVE) {
 		fail(EXIT_FAILURE, "%s exited with status 0 without finalizing", name_of(rank));
+	} else if (state == PMI_UNUSED && plan_has_wires(job.plan, rank)) {
+		fail(EXIT_FAILURE, "%s " PROGRAM_NEVER_JOINED, name_of(rank));
 	} else if (status && !job.status && !job.failed) {
 		job.status = status;
 		output_report("%s exited with status %d", name_of(rank), status);
@@ -244,8 +256,10 @@ int job_run(const struct plan *plan, const sigset_t *signals)
 	if (job.signal_fd < 0)
 		err(EXIT_FAILURE, "cannot watch for signals");
 	/* Before the output's threads exist: only a lone thread may enter a user namespace. */
-	if (plan->namespaces)
-		nodes_create(plan->nodes);
+	if (plan->wired)
+		cables_create(plan);
+	else if (plan->namespaces)
+		bridge_create(plan->nodes);
 	job.pmi_fd = pmi_start(plan, fail_through_pmi);
 	output_start(plan->ranks);
 	start_ranks();

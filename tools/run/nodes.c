@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Nodes on one machine: a network and a UTS namespace each, with eth0 on one bridge. */
+/* Nodes on one machine: a network and a UTS namespace each. */
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -15,21 +15,7 @@
 #include "procfs.h"
 #include "rtnl.h"
 
-#define NETWORK 0x0a000000 /* node K is 10.0.0.0 + K + 1 */
-#define PREFIX_LENGTH 16
-
 #define LOOPBACK_INDEX 1
-/* Tunnel modules put devices of their own in each new namespace, which take the low indices. */
-#define BRIDGE_INDEX 100
-#define ETH0_INDEX 100
-/* Never ETH0_INDEX: the kernel may take a second to notice carrier on a pair with equal indices. */
-#define FIRST_PORT_INDEX 1000
-
-/*
- * All namespaces share one ARP table, by default of 1,024 entries, which 33 nodes can overflow.
- * Permanent entries are exempt, but their number is the square of this.
- */
-#define PERMANENT_NEIGHBOURS_MAX 256
 
 struct node {
 	int netns;
@@ -37,6 +23,8 @@ struct node {
 };
 
 static struct node nodes[NODES_MAX];
+static const char *flag; /* the one that asked for nodes */
+static int own_netns;
 
 static const char *advice(int error)
 {
@@ -47,37 +35,29 @@ static const char *advice(int error)
 		return "; load the kernel modules veth and bridge";
 	case EPERM:
 	case EACCES:
-		return "; a security policy forbids it, so run as root or leave out --nodes";
+		return "; a security policy forbids it, so run as root or leave out that flag";
 	default:
 		return "";
 	}
 }
 
-/* Passes on @result unless it is a negative errno. */
-static int must(int result, const char *step)
+int nodes_must(int result, const char *step)
 {
 	if (result < 0)
-		errx(EXIT_FAILURE, "--nodes cannot %s: %s%s", step, strerror(-result),
+		errx(EXIT_FAILURE, "%s cannot %s: %s%s", flag, step, strerror(-result),
 		     advice(-result));
 	return result;
 }
 
 static int must_call(int result, const char *step)
 {
-	return must(result < 0 ? -errno : result, step);
+	return nodes_must(result < 0 ? -errno : result, step);
 }
 
-static in_addr_t address_of(int node)
+const uint8_t *nodes_mac(in_addr_t address, int interface, uint8_t mac[RTNL_MAC_SIZE])
 {
-	return htonl(NETWORK + node + 1);
-}
-
-static const uint8_t *mac_of(int node, uint8_t mac[RTNL_MAC_SIZE])
-{
-	in_addr_t address = address_of(node);
-
 	mac[0] = 0x02; /* locally administered */
-	mac[1] = 0;
+	mac[1] = interface;
 	memcpy(mac + 2, &address, sizeof(address));
 	return mac;
 }
@@ -99,65 +79,36 @@ static int enter_new_host(const char *name)
 	return must_call(open("/proc/self/ns/uts", O_RDONLY | O_CLOEXEC), "open /proc/self/ns/uts");
 }
 
-static void create_bridge(int bridge_rtnl)
+int nodes_begin(const char *asking_flag)
 {
-	const struct rtnl_link bridge = { .index = BRIDGE_INDEX, .name = "br0" };
-
-	must(rtnl_add_bridge(bridge_rtnl, &bridge), "make a bridge");
-	procfs_write("/proc/sys/net/bridge/bridge-nf-call-arptables", "0");
-	procfs_write("/proc/sys/net/bridge/bridge-nf-call-iptables", "0");
-	procfs_write("/proc/sys/net/bridge/bridge-nf-call-ip6tables", "0");
+	flag = asking_flag;
+	privilege_acquire(flag);
+	own_netns = enter_new_network();
+	return nodes_must(rtnl_open(), "open a netlink socket");
 }
 
-static void introduce_neighbours(int rtnl, int node, int count)
+int nodes_add(int node, int host_number)
 {
-	uint8_t mac[RTNL_MAC_SIZE];
-
-	for (int other = 0; other < count; other++)
-		if (other != node)
-			must(rtnl_add_neighbour(rtnl, ETH0_INDEX, address_of(other),
-						mac_of(other, mac)),
-			     "add a neighbour");
-}
-
-static void create_node(int bridge_rtnl, int node, int count)
-{
-	uint8_t mac[RTNL_MAC_SIZE];
 	char name[16];
-	const struct rtnl_link port = { .index = FIRST_PORT_INDEX + node, .name = name };
-	const struct rtnl_link eth0 = { ETH0_INDEX, "eth0", mac_of(node, mac) };
 	int rtnl;
 
-	snprintf(name, sizeof(name), NODES_NAME_FORMAT, node);
+	snprintf(name, sizeof(name), NODES_NAME_FORMAT, host_number);
 	nodes[node].utsns = enter_new_host(name);
 	nodes[node].netns = enter_new_network();
-	rtnl = must(rtnl_open(), "open a netlink socket");
-	must(rtnl_add_veth(bridge_rtnl, &port, BRIDGE_INDEX, &eth0, nodes[node].netns),
-	     "make a veth pair");
-	must(rtnl_set_up(rtnl, ETH0_INDEX), "bring up eth0");
-	must(rtnl_set_up(rtnl, LOOPBACK_INDEX), "bring up lo");
-	must(rtnl_add_address(rtnl, ETH0_INDEX, address_of(node), PREFIX_LENGTH),
-	     "give eth0 an address");
-	must(rtnl_await_running(rtnl, ETH0_INDEX), "get a carrier on eth0");
-	must(rtnl_await_running(bridge_rtnl, port.index), "get a carrier on the bridge");
-	if (count <= PERMANENT_NEIGHBOURS_MAX)
-		introduce_neighbours(rtnl, node, count);
-	close(rtnl);
+	rtnl = nodes_must(rtnl_open(), "open a netlink socket");
+	nodes_must(rtnl_set_up(rtnl, LOOPBACK_INDEX), "bring up lo");
+	return rtnl;
 }
 
-void nodes_create(int count)
+int nodes_netns(int node)
 {
-	int bridge_netns, bridge_rtnl;
+	return nodes[node].netns;
+}
 
-	privilege_acquire();
-	bridge_netns = enter_new_network();
-	bridge_rtnl = must(rtnl_open(), "open a netlink socket");
-	create_bridge(bridge_rtnl);
-	for (int node = 0; node < count; node++)
-		create_node(bridge_rtnl, node, count);
-	must_call(setns(bridge_netns, CLONE_NEWNET), "return to the bridge's namespace");
-	close(bridge_rtnl);
-	close(bridge_netns);
+void nodes_end(void)
+{
+	must_call(setns(own_netns, CLONE_NEWNET), "return to its own namespace");
+	close(own_netns);
 }
 
 /*

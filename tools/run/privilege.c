@@ -32,14 +32,14 @@ static int map_to_itself(const char *path, unsigned int id)
 	return procfs_write(path, map);
 }
 
-static void refuse(int error, const char *cause)
+static void refuse(const char *flag, int error, const char *cause)
 {
 	errx(EXIT_FAILURE,
-	     "--nodes needs root or a user namespace, and cannot have one (%s): %s; change that, run as root, or leave out --nodes",
-	     strerror(error), cause);
+	     "%s needs root or a user namespace, and cannot have one (%s): %s; change that, run as root, or leave out %s",
+	     flag, strerror(error), cause, flag);
 }
 
-void privilege_acquire(void)
+void privilege_acquire(const char *flag)
 {
 	uid_t uid = geteuid();
 	gid_t gid = getegid();
@@ -49,10 +49,10 @@ void privilege_acquire(void)
 		return;
 	if (unshare(CLONE_NEWUSER)) {
 		if (errno == ENOSPC)
-			refuse(errno, "the sysctl user.max_user_namespaces allows no more");
+			refuse(flag, errno, "the sysctl user.max_user_namespaces allows no more");
 		if (errno == EINVAL)
-			refuse(errno, "the kernel was built without CONFIG_USER_NS");
-		refuse(errno,
+			refuse(flag, errno, "the kernel was built without CONFIG_USER_NS");
+		refuse(flag, errno,
 		       "the sysctl kernel.unprivileged_userns_clone, a chroot or a container's policy forbids it");
 	}
 	error = procfs_write("/proc/self/setgroups", "deny");
@@ -61,7 +61,7 @@ void privilege_acquire(void)
 	if (!error)
 		error = map_to_itself("/proc/self/uid_map", uid);
 	if (error)
-		refuse(-error,
+		refuse(flag, -error,
 		       uid ? "a policy such as the sysctl kernel.apparmor_restrict_unprivileged_userns forbids it" :
 			     "root needs CAP_SETFCAP to map itself into one");
 	/* Other users lose their capabilities at exec anyway, but uid 0 would regain these. */

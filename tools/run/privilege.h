@@ -6,6 +6,6 @@
  * Gains the right to make and configure namespaces, through a user namespace if we lack it.
  * Programs that we execute then gain nothing from that. Exits with the cause if it cannot be had.
  */
-void privilege_acquire(void);
+void privilege_acquire(const char *flag);
 
 #endif

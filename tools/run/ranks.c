@@ -13,10 +13,13 @@
 
 #include "cpus.h"
 #include "descendants.h"
+#include "keeper.h"
 #include "nodes.h"
 #include "output.h"
 #include "pmi.h"
+#include "program.h"
 #include "ranks.h"
+#include "wiring.h"
 
 #define DESCRIPTORS_PER_RANK 3
 #define DESCRIPTORS_PER_NODE 2
@@ -36,6 +39,7 @@ static struct rlimit caller_limit;
 static sigset_t caller_mask;
 /* Opened first. A rank's PMI_FD takes over its number, which is low enough for select() and sh. */
 static int null_fd;
+static int input_lock; /* inherited by the nodes of a file, which all share standard input */
 
 static void raise_descriptor_limit(const struct plan *plan)
 {
@@ -60,6 +64,9 @@ void ranks_prepare(const struct plan *plan)
 	null_fd = open("/dev/null", O_RDONLY | O_CLOEXEC);
 	if (null_fd < 0)
 		err(EXIT_FAILURE, "cannot open /dev/null");
+	input_lock = plan->nif ? memfd_create("nicam_input_lock", 0) : 0;
+	if (input_lock < 0)
+		err(EXIT_FAILURE, "cannot make a lock for standard input");
 	pids = calloc(plan->ranks, sizeof(*pids));
 	start_errors = mmap(NULL, plan->ranks * sizeof(*start_errors), PROT_READ | PROT_WRITE,
 			    MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -90,17 +97,22 @@ static bool export_identity(const struct plan *plan, int rank)
 /* Returns only on failure, with errno set and the step for struct start_error. */
 static const char *become_rank(const struct plan *plan, int rank, const struct channels *channels)
 {
-	if ((rank && dup2(null_fd, STDIN_FILENO) < 0) || dup2(channels->out, STDOUT_FILENO) < 0 ||
-	    dup2(channels->err, STDERR_FILENO) < 0 || dup2(channels->pmi, null_fd) < 0)
+	if ((rank && !plan->nif && dup2(null_fd, STDIN_FILENO) < 0) ||
+	    dup2(channels->out, STDOUT_FILENO) < 0 || dup2(channels->err, STDERR_FILENO) < 0 ||
+	    dup2(channels->pmi, null_fd) < 0)
 		return "set up its descriptors";
 	if (!export_identity(plan, rank))
 		return "set up its environment";
+	if (plan->nif && wiring_export(plan->nif, rank, input_lock) < 0)
+		return "store its wiring";
 	if (plan->namespaces && nodes_enter(plan_node_of(plan, rank)))
 		return "enter its node";
 	cpus_bind(rank);
 	setrlimit(RLIMIT_NOFILE, &caller_limit);
 	sigprocmask(SIG_SETMASK, &caller_mask, NULL);
-	execvp(plan->argv[0], plan->argv);
+	if (plan_needs_stand_in(plan, rank))
+		keeper_stand_in(plan, rank);
+	program_exec(plan, rank);
 	return NULL;
 }
 

@@ -6,12 +6,14 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <linux/ip.h>
 #include <linux/rtnetlink.h>
 #include <linux/veth.h>
 
 #include "rtnl.h"
 
 #define CREATE (NLM_F_ACK | NLM_F_CREATE | NLM_F_EXCL)
+#define RP_FILTER_LOOSE 2
 #define RUNNING_POLL_US 200
 #define RUNNING_POLLS_MAX 50000
 
@@ -131,7 +133,8 @@ int rtnl_add_veth(int fd, const struct rtnl_link *port, int bridge, const struct
 
 	begin_link_up(&message, CREATE, port->index);
 	put_link(&message, port);
-	put_u32(&message, IFLA_MASTER, bridge);
+	if (bridge)
+		put_u32(&message, IFLA_MASTER, bridge);
 	info = nest_begin(&message, IFLA_LINKINFO);
 	put_string(&message, IFLA_INFO_KIND, "veth");
 	data = nest_begin(&message, IFLA_INFO_DATA);
@@ -153,7 +156,8 @@ int rtnl_add_address(int fd, int index, in_addr_t address, int prefix_length)
 
 	begin(&message, RTM_NEWADDR, CREATE, &header, sizeof(header));
 	put_u32(&message, IFA_LOCAL, address);
-	put_u32(&message, IFA_BROADCAST, address | htonl(UINT32_MAX >> prefix_length));
+	if (prefix_length < 32)
+		put_u32(&message, IFA_BROADCAST, address | htonl(UINT32_MAX >> prefix_length));
 	return exchange(fd, &message);
 }
 
@@ -167,6 +171,42 @@ int rtnl_add_neighbour(int fd, int index, in_addr_t address, const uint8_t *mac)
 	begin(&message, RTM_NEWNEIGH, CREATE, &header, sizeof(header));
 	put_u32(&message, NDA_DST, address);
 	put(&message, NDA_LLADDR, mac, RTNL_MAC_SIZE);
+	return exchange(fd, &message);
+}
+
+int rtnl_add_route(int fd, int index, in_addr_t destination, in_addr_t gateway)
+{
+	const struct rtmsg header = { .rtm_family = AF_INET,
+				      .rtm_dst_len = 32,
+				      .rtm_table = RT_TABLE_MAIN,
+				      .rtm_protocol = RTPROT_STATIC,
+				      .rtm_type = RTN_UNICAST,
+				      .rtm_flags = RTNH_F_ONLINK };
+	struct message message;
+
+	begin(&message, RTM_NEWROUTE, CREATE, &header, sizeof(header));
+	put_u32(&message, RTA_DST, destination);
+	put_u32(&message, RTA_GATEWAY, gateway);
+	put_u32(&message, RTA_OIF, index);
+	return exchange(fd, &message);
+}
+
+/* Not through /proc/sys, which containers mount read-only. */
+int rtnl_set_forwarding(int fd, int index)
+{
+	const struct ifinfomsg link = { .ifi_index = index };
+	struct rtattr *families, *inet, *settings;
+	struct message message;
+
+	begin(&message, RTM_SETLINK, NLM_F_ACK, &link, sizeof(link));
+	families = nest_begin(&message, IFLA_AF_SPEC);
+	inet = nest_begin(&message, AF_INET);
+	settings = nest_begin(&message, IFLA_INET_CONF);
+	put_u32(&message, IPV4_DEVCONF_FORWARDING, 1);
+	put_u32(&message, IPV4_DEVCONF_RP_FILTER, RP_FILTER_LOOSE);
+	nest_end(&message, settings);
+	nest_end(&message, inet);
+	nest_end(&message, families);
 	return exchange(fd, &message);
 }
 
