@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -26,8 +27,6 @@ static __attribute__((noreturn)) void die_of(int signo)
 {
 	sigset_t only;
 
-	/* The program's core is the one that matters. */
-	prctl(PR_SET_DUMPABLE, 0);
 	sigemptyset(&only);
 	sigaddset(&only, signo);
 	signal(signo, SIG_DFL);
@@ -83,6 +82,8 @@ static void start_child(const struct plan *plan, int rank)
 		become_program(plan, rank);
 	}
 	child = pid;
+	/* We die of the program's signal, and our core must not replace its own. */
+	setrlimit(RLIMIT_CORE, &(struct rlimit){});
 	leave_signals_to_child();
 }
 
