@@ -52,6 +52,8 @@ $(LIBRARY_OBJS): override CFLAGS += -fPIC -fvisibility=hidden -fno-semantic-inte
 LTO ?= -flto=auto
 $(LIBRARY_OBJS) $(LIBRARY).$(VERSION): override CFLAGS += $(LTO)
 $(B)/obj/libnicam/core/reduce.o: override CFLAGS += -O3 -fno-fast-math -fno-trapping-math
+# A switch returns on another stack, which a shadow stack forbids.
+$(B)/obj/libnicam/csp/context.o: override CFLAGS += -fno-lto -fcf-protection=none
 $(B)/obj/libnicam/job/pmix.o: NICAM_CPPFLAGS += $(PMIX_CPPFLAGS)
 $(B)/obj/libnicam/port/bpf/embed.o: $(IMAGE)
 $(B)/obj/libnicam/port/bpf/embed.o: override CFLAGS += -fno-lto

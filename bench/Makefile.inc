@@ -14,12 +14,15 @@ $(B)/bench/shmem-openmpi: bench/shmem.c $(PEER_SOURCES)
 	@mkdir -p $(@D)
 	oshcc $(PEER_BUILD)
 
+$(B)/bench/csp-go: bench/csp.go
+	GOCACHE=$(abspath $(B))/go go build -o $@ $<
+
 $(B)/bench/nicam: $(call objects,examples/hash_table.nic.c)
-$(B)/bench/nicam $(B)/bench/msg: $(B)/%: $(B)/obj/%.o $(call objects,tools/samples.c) $(LIBRARY)
+$(B)/bench/nicam $(B)/bench/msg $(B)/bench/csp: $(B)/%: $(B)/obj/%.o $(call objects,tools/samples.c) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) $(call WITH_NICAM,..)
 
-bench: all $(addprefix $(B)/bench/,nicam msg mpi-openmpi mpi-mpich shmem-nicam shmem-openmpi) ## Time nicam beside its peers; ROWS=PATTERN picks rows
+bench: all $(addprefix $(B)/bench/,nicam msg csp csp-go mpi-openmpi mpi-mpich shmem-nicam shmem-openmpi) ## Time nicam beside its peers; ROWS=PATTERN picks rows
 	@NICAM_BUILD=$(abspath $(B)) bench/run
 
 .PHONY: bench

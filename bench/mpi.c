@@ -40,6 +40,18 @@ static void finish_messages(size_t count, MPI_Request *requests)
 
 #include "messages.h"
 
+static double time_exchange(const struct peer_run *run)
+{
+	double start = samples_now_us();
+
+	if (run->rank)
+		receive_message(run, run->bytes, 0);
+	MPI_Ssend(buffer, (int)run->bytes, MPI_BYTE, !run->rank, 0, MPI_COMM_WORLD);
+	if (!run->rank)
+		receive_message(run, run->bytes, 0);
+	return (samples_now_us() - start) / 2;
+}
+
 /* The target of a one-sided operation spends the run in the closing barrier, which serves it. */
 static void open_window(size_t bytes)
 {
@@ -241,6 +253,7 @@ static double time_lookup(const struct peer_run *run)
 
 static const struct peer_op ops[] = {
 	MESSAGE_OPS,
+	{ "exchange", time_exchange },
 	{ "get", time_get },
 	{ "atomic", time_atomic },
 	{ "barrier", time_barrier },

@@ -1,0 +1,268 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Starting workers, and switching between processes. */
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "context.h"
+#include "failure.h"
+#include "idle.h"
+#include "timer.h"
+
+#define WORKERS_MAX 1024
+
+/* Switches between looks at the precise clock, and between polls. */
+#define CHORE_SWITCHES 128
+
+struct nicam_runtime nicam_runtime = {
+	.next_timer = NICAM_FOREVER,
+	.lock = PTHREAD_MUTEX_INITIALIZER,
+	.first_due = NICAM_FOREVER,
+	.first = { .is_first = true, .task.name = "main" },
+};
+
+static struct nicam_runtime *const runtime = &nicam_runtime;
+static __thread struct nicam_worker *own_worker __attribute__((tls_model("initial-exec")));
+
+/* Never inlined, or the compiler might keep a thread's address across a switch. */
+__attribute__((noinline)) struct nicam_worker *nicam_worker_if_any(void)
+{
+	__asm__ volatile("");
+	return own_worker;
+}
+
+static int workers_wanted(void)
+{
+	const char *text = getenv("NICAM_WORKERS");
+	cpu_set_t cpus;
+	char *end;
+	long count;
+
+	if (!text || !*text)
+		return sched_getaffinity(0, sizeof(cpus), &cpus) ? WORKERS_MAX : CPU_COUNT(&cpus);
+	count = strtol(text, &end, 10);
+	if (end[strspn(end, " \t\r\n")] || count < 1 || count > WORKERS_MAX)
+		nicam_fail("NICAM_WORKERS is \"%s\", and must be a number from 1 to %d", text,
+			   WORKERS_MAX);
+	return (int)count;
+}
+
+static void *context_of(struct nicam_worker *worker, struct nicam_process *process)
+{
+	struct nicam_stack *stack;
+
+	if (likely(process->stack || process->is_first))
+		return nicam_acquire(&process->context);
+	stack = nicam_stack_get(&worker->stacks, process->task.stack_bytes);
+	stack->process = process;
+	process->stack = stack;
+	process->is_unguarded = !stack->is_guarded;
+	return nicam_context_make(stack, nicam_process_main);
+}
+
+static void resume(struct nicam_worker *worker, void **from, struct nicam_process *process,
+		   void *context)
+{
+	nicam_store(&process->context, NULL);
+	nicam_store(&worker->running, process);
+	nicam_context_switch(from, context);
+}
+
+__attribute__((noreturn)) static void idle_main(void)
+{
+	struct nicam_worker *worker = nicam_worker_if_any();
+
+	for (;;) {
+		struct nicam_process *process = worker->handed;
+		void *context;
+
+		nicam_store(&worker->running, NULL);
+		if (worker->vacated)
+			nicam_stack_put(&worker->stacks, worker->vacated);
+		worker->vacated = NULL;
+		worker->handed = NULL;
+		process = process ?: nicam_idle_search(worker);
+		while (!(context = context_of(worker, process)))
+			sched_yield();
+		resume(worker, &worker->idle_context, process, context);
+	}
+}
+
+static void *run_thread(void *worker)
+{
+	own_worker = worker;
+	nicam_failure_watch_thread();
+	idle_main();
+}
+
+static void set_up(struct nicam_worker *worker)
+{
+	memset(worker, 0, sizeof(*worker));
+	nicam_queue_reserve(&worker->queue, 1);
+	pthread_cond_init(&worker->bell, NULL);
+	worker->tails_seen = calloc(runtime->count, sizeof(u64));
+	if (!worker->tails_seen)
+		nicam_fail("no memory for the workers");
+}
+
+__attribute__((noinline)) static struct nicam_worker *start_runtime(void)
+{
+	static bool taken;
+	struct nicam_worker *first;
+
+	if (__atomic_exchange_n(&taken, true, __ATOMIC_RELAXED))
+		nicam_fail("a thread that is no process can only call nicam_wake()");
+	runtime->count = workers_wanted();
+	first = aligned_alloc(__alignof__(*first), runtime->count * sizeof(*first));
+	if (!first)
+		nicam_fail("no memory for the workers");
+	for (int i = 0; i < runtime->count; i++)
+		set_up(&first[i]);
+	first->running = &runtime->first;
+	first->idle_context = nicam_context_make(nicam_stack_get(&first->stacks, 0), idle_main);
+	runtime->started = 1;
+	nicam_release(&runtime->workers, first);
+	own_worker = first;
+	return first;
+}
+
+struct nicam_worker *nicam_worker(void)
+{
+	return nicam_worker_if_any() ?: start_runtime();
+}
+
+int nicam_workers(void)
+{
+	return nicam_acquire(&runtime->workers) ? runtime->count : workers_wanted();
+}
+
+void nicam_workers_start(void)
+{
+	static bool done;
+
+	if (likely(done))
+		return;
+	done = true;
+	nicam_failure_watch();
+	nicam_store(&runtime->started, runtime->count);
+	for (int i = 1; i < runtime->count; i++) {
+		pthread_t thread;
+		int error = pthread_create(&thread, NULL, run_thread, &runtime->workers[i]);
+
+		if (error)
+			nicam_fail("cannot start worker %d: %s; see NICAM_WORKERS in nicam(7)", i,
+				   strerror(error));
+		pthread_setname_np(thread, "nicam_worker");
+		pthread_detach(thread);
+	}
+}
+
+void nicam_workers_poll(void (*poll)(void))
+{
+	nicam_release(&runtime->poll, poll);
+}
+
+struct nicam_process *nicam_worker_take(struct nicam_worker *worker)
+{
+	if (worker == runtime->workers &&
+	    unlikely(nicam_acquire(&runtime->first_due) <= nicam_load(&worker->queue.head))) {
+		nicam_store(&runtime->first_due, NICAM_FOREVER);
+		return &runtime->first;
+	}
+	return nicam_queue_take(&worker->queue);
+}
+
+struct nicam_process *nicam_worker_next(struct nicam_worker *worker)
+{
+	bool has_timers = nicam_load(&runtime->next_timer) != NICAM_FOREVER;
+
+	if (unlikely(!(++worker->switches % CHORE_SWITCHES)) &&
+	    (has_timers || nicam_load(&runtime->poll)))
+		return NULL;
+	if (unlikely(nicam_load(&runtime->inbox.first) || (has_timers && nicam_timers_are_late())))
+		return NULL;
+	return nicam_worker_take(worker);
+}
+
+void nicam_worker_switch(struct nicam_worker *worker, struct nicam_process *self,
+			 struct nicam_process *next)
+{
+	void *context = next ? context_of(worker, next) : NULL, *unused;
+
+	/*
+	 * If next has not left its stack, wait on the idle one. Its worker may be waiting for
+	 * us in just the same way.
+	 */
+	if (likely(context && self)) {
+		resume(worker, &self->context, next, context);
+		return;
+	}
+	if (context)
+		nicam_store(&next->context, context);
+	worker->handed = next;
+	nicam_context_switch(self ? &self->context : &unused, worker->idle_context);
+}
+
+void nicam_block(const char *waits_for)
+{
+	struct nicam_worker *worker = nicam_worker();
+	struct nicam_process *self = worker->running, *next = nicam_worker_next(worker);
+
+	if (unlikely(self->is_unguarded))
+		nicam_failure_check_stack(self);
+	self->waits_for = waits_for;
+	if (likely(next != self))
+		nicam_worker_switch(worker, self, next);
+}
+
+void nicam_block_outside(void)
+{
+	nicam_fetch_add(&runtime->outside, 1);
+	nicam_block("another thread or node");
+	nicam_fetch_add(&runtime->outside, -1);
+}
+
+void nicam_ready(struct nicam_process *process)
+{
+	struct nicam_worker *worker = nicam_worker_if_any();
+
+	if (unlikely(process->is_first)) {
+		nicam_release(&runtime->first_due, nicam_load(&runtime->workers->queue.tail));
+		if (worker != runtime->workers)
+			nicam_idle_ring_first();
+	} else if (likely(worker)) {
+		nicam_queue_add(&worker->queue, process);
+		nicam_idle_keep_watch();
+	} else {
+		nicam_idle_post(process);
+	}
+}
+
+void nicam_yield(void)
+{
+	nicam_ready(nicam_self());
+	nicam_block("its turn");
+}
+
+struct nicam_process *nicam_self(void)
+{
+	return nicam_worker()->running;
+}
+
+void nicam_park(const char *reason)
+{
+	if (__atomic_fetch_sub(&nicam_self()->permits, 1, __ATOMIC_ACQ_REL) <= 0)
+		nicam_block(reason ?: "nicam_wake()");
+}
+
+void nicam_park_outside(void)
+{
+	if (__atomic_fetch_sub(&nicam_self()->permits, 1, __ATOMIC_ACQ_REL) <= 0)
+		nicam_block_outside();
+}
+
+void nicam_wake(struct nicam_process *process)
+{
+	if (__atomic_fetch_add(&process->permits, 1, __ATOMIC_ACQ_REL) < 0)
+		nicam_ready(process);
+}

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* A node's place in its network information file, and its standard I/O. */
+#define NICAM_VCHAN_LIBRARY
+#include <errno.h>
+#include <fcntl.h>
+#include <nicam/vchan.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "../csp/failure.h"
+#include "remote.h"
+
+static int node = 1, input_lock;
+static bool has_file;
+static struct nicam_ends ends;
+
+/* Takes a line and no more, so that the next goes to whichever node asks for it. */
+static ssize_t read_line(void *cookie, char *line, size_t room)
+{
+	size_t length = 0;
+	ssize_t got;
+
+	if (TEMP_FAILURE_RETRY(lockf(input_lock, F_LOCK, 0)))
+		return -1;
+	do
+		got = TEMP_FAILURE_RETRY(read(STDIN_FILENO, line + length, 1));
+	while (got > 0 && line[length++] != '\n' && length < room);
+	if ((got <= 0 || line[length - 1] == '\n') && lockf(input_lock, F_ULOCK, 0))
+		return -1;
+	return length ? (ssize_t)length : got;
+}
+
+static struct nicam_wiring *read_wiring(const char *descriptor)
+{
+	int fd = (int)strtol(descriptor, NULL, 10);
+	struct nicam_wiring *wiring = NULL;
+	struct stat status;
+
+	if (!fstat(fd, &status) && (size_t)status.st_size >= sizeof(*wiring))
+		wiring = malloc(status.st_size);
+	if (!wiring || pread(fd, wiring, status.st_size, 0) != status.st_size ||
+	    wiring->version != NICAM_WIRING_VERSION ||
+	    status.st_size - sizeof(*wiring) != wiring->count * sizeof(struct nicam_wire))
+		nicam_fail("%s does not come from this version's nicam_run --nif",
+			   NICAM_WIRING_VARIABLE);
+	close(fd);
+	return wiring;
+}
+
+static void start(void)
+{
+	const char *descriptor = getenv(NICAM_WIRING_VARIABLE);
+	struct nicam_wiring *wiring;
+
+	if (!descriptor)
+		return;
+	wiring = read_wiring(descriptor);
+	/* A program that this one starts is no node. */
+	unsetenv(NICAM_WIRING_VARIABLE);
+	has_file = true;
+	node = wiring->node;
+	nicam_failure_name_node(node);
+	setlinebuf(stdout);
+	input_lock = wiring->input_lock;
+	if (input_lock >= 0)
+		stdin = fopencookie(NULL, "r", (cookie_io_functions_t){ .read = read_line }) ?:
+											       stdin;
+	nicam_ends_make(&ends, wiring, &nicam_remote_kind);
+	free(wiring);
+	if (ends.count)
+		nicam_remote_join(&ends);
+}
+
+int nicam_node_number(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, start);
+	return node;
+}
+
+struct nicam_channel *nicam_vchan(int handle)
+{
+	struct nicam_vchan_end *end;
+
+	nicam_node_number();
+	if (handle < NICAM_HANDLE_MIN || handle > NICAM_HANDLE_MAX)
+		nicam_fail("there is no handle %d: they go from %d to %d", handle, NICAM_HANDLE_MIN,
+			   NICAM_HANDLE_MAX);
+	if (!has_file)
+		nicam_fail("handle %d is not wired: start the program with nicam_run --nif FILE",
+			   handle);
+	end = nicam_end_find(&ends, handle);
+	if (!end)
+		nicam_fail("handle %d is not wired: the file has no channel with an end %d[%d]",
+			   handle, node, handle);
+	if (__atomic_exchange_n(&end->is_open, true, __ATOMIC_RELAXED))
+		nicam_fail("handle %d is opened twice", handle);
+	return (struct nicam_channel *)&end->channel;
+}
