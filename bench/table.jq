@@ -4,6 +4,9 @@
 def median: sort | .[length / 2 | floor];
 def shown: if . >= 100 then round else . * 10 | round / 10 end | tostring;
 def figure: "\(median | shown) (\(min | shown)-\(max | shown))";
+def beside($peer):
+  if . then figure, (if $peer then "\(($peer.value | median) / median | shown)x" else "" end)
+  else "failed", "" end;
 
 ($boards | split(" ")) as $ours
 | [split("\n")[] | split("\t") | select(length == 3 and .[2] != "failed")
@@ -13,9 +16,9 @@ def figure: "\(median | shown) (\(min | shown)-\(max | shown))";
   (reduce $runs[].row as $row ([]; if any(. == $row) then . else . + [$row] end) | .[] as $row
    | ($runs | map(select(.row == $row)) | group_by(.who)
       | map({key: .[0].who, value: map(.us)})) as $all
-   | ($all | map(select(.key | IN($ours[]) | not)) | min_by(.value | median)) as $peer
+   | ($all | map(select(.key | IN($ours[], "processes") | not)) | min_by(.value | median)) as $peer
    | [$row, $peer.key // "none", ($peer.value | if . then figure else "" end),
-      ($ours[] | ($all | from_entries)[.]
-       | if . then figure, (if $peer then "\(($peer.value | median) / median | shown)x" else "" end)
-         else "failed", "" end)]
+      (($all | from_entries) as $by
+       | if $by.processes then ($by.processes | beside($peer)), ($ours[1:][] | "", "")
+         else $ours[] | $by[.] | beside($peer) end)]
    | "| \(join(" | ")) |")
