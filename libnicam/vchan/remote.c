@@ -164,7 +164,7 @@ static int start_transfer(const struct nicam_wire *wire, enum nicam_end role,
 	struct nicam_envelope envelope = { .rank = wire->rank_there, .tag = wire->handle_there };
 	struct nicam_match match = { wire->rank_there, wire->handle, 0 };
 
-	transfer->process = party->process;
+	transfer->process = nicam_self();
 	transfer->arrivals = 0;
 	if (role == NICAM_SENDING)
 		return nicam_msg_send_nb(job.box, &envelope, party->data, party->length,
@@ -182,11 +182,19 @@ static void finish_transfer(const struct nicam_wire *wire, struct transfer *tran
 			   strerror(-transfer->request.status.error));
 }
 
-static void await_word(struct nicam_vchan_end *end, enum nicam_end role, struct nicam_party *party)
+/*
+ * Returns whether the party must wait. It comes before our own word, which lets the other node
+ * go on to its next message: so there is never more than one word to keep.
+ */
+static bool arrive(struct nicam_vchan_end *end, enum nicam_end role, struct nicam_party *party)
 {
 	struct nicam_meeting *meeting = &end->meetings[role];
+	bool waits;
 
 	nicam_spin_lock(&end->channel.lock);
+	waits = !meeting->has_come && end->channel.is_outside;
+	if (waits)
+		meeting->party = party;
 	if (meeting->has_come) {
 		conclude(end, role, party, meeting->data, meeting->length);
 		free(meeting->data);
@@ -194,27 +202,27 @@ static void await_word(struct nicam_vchan_end *end, enum nicam_end role, struct 
 		if (role == NICAM_RECEIVING)
 			nicam_store(&end->channel.is_offered, false);
 	}
-	if (!party->process || !end->channel.is_outside) {
-		nicam_spin_unlock(&end->channel.lock);
-		return;
-	}
-	meeting->party = party;
 	nicam_spin_unlock(&end->channel.lock);
-	nicam_block_outside();
+	return waits;
 }
 
 static void meet(struct nicam_vchan_end *end, enum nicam_end role, void *data, size_t length)
 {
 	struct nicam_party party = { nicam_self(), data, length, NULL };
 	struct transfer transfer;
+	bool waits;
+	int error;
 
 	nicam_turn_take(&end->meetings[role].turn, &end->channel.lock);
 	while (!enter())
 		nicam_block_outside();
-	leave(announce(&end->wire, role, data, length) ?:
-		      length > SHORT_MAX ? start_transfer(&end->wire, role, &party, &transfer) :
-					   0);
-	await_word(end, role, &party);
+	waits = arrive(end, role, &party);
+	error = announce(&end->wire, role, data, length);
+	if (!error && length > SHORT_MAX)
+		error = start_transfer(&end->wire, role, &party, &transfer);
+	leave(error);
+	if (waits)
+		nicam_block_outside();
 	if (party.process) {
 		char reason[160] = "a node that has exited, on ";
 		size_t used = strlen(reason);
