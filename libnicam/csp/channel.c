@@ -56,12 +56,14 @@ static inline __attribute__((always_inline)) void meet(struct channel *channel, 
 	nicam_ready(other->process);
 }
 
-void nicam_soft_send(struct channel *channel, const void *data, size_t length)
+__attribute__((flatten)) void nicam_soft_send(struct channel *channel, const void *data,
+					      size_t length)
 {
 	meet(channel, (void *)data, length, true);
 }
 
-void nicam_soft_receive(struct channel *channel, void *buffer, size_t length)
+__attribute__((flatten)) void nicam_soft_receive(struct channel *channel, void *buffer,
+						 size_t length)
 {
 	meet(channel, buffer, length, false);
 }

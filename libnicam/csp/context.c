@@ -4,6 +4,8 @@
 
 #include "context.h"
 
+__thread void *nicam_local;
+
 #define FUNCTION(name, body)                                                                   \
 	__asm__(".pushsection .text; .p2align 4; .globl " #name "; .hidden " #name "; "        \
 		".type " #name ", %function; " #name ": " body "; .size " #name ", . - " #name \

@@ -12,7 +12,7 @@ void nicam_failure_watch(void);
 void nicam_failure_watch_thread(void);
 
 /* For the running process. */
-void nicam_failure_check_stack(const struct nicam_process *process);
+NICAM_ASIDE void nicam_failure_check_stack(const struct nicam_process *process);
 
 /* For when no process can ever run again. */
 void nicam_failure_deadlock(void) __attribute__((noreturn));

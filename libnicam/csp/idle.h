@@ -7,11 +7,11 @@
 /* Does the chores, then steals or sleeps until there is a process to run. */
 struct nicam_process *nicam_idle_search(struct nicam_worker *worker);
 
-void nicam_idle_rouse(void);
-void nicam_idle_ring_first(void);
+NICAM_ASIDE void nicam_idle_rouse(void);
+NICAM_ASIDE void nicam_idle_ring_first(void);
 
 /* Makes a process ready from a thread that is no worker. */
-void nicam_idle_post(struct nicam_process *process);
+NICAM_ASIDE void nicam_idle_post(struct nicam_process *process);
 
 /*
  * For whoever has work to spare. It needs no fence: a worker that falls asleep looks once more,

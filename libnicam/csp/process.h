@@ -8,6 +8,9 @@
 
 #include "../port/system.h"
 
+/* Stays a call, while the rest of a rendezvous and its switch become one function. */
+#define NICAM_ASIDE __attribute__((noinline))
+
 struct nicam_stack;
 
 struct nicam_process {

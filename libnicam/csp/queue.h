@@ -19,7 +19,7 @@ struct nicam_queue {
 	struct nicam_run_ring *ring;
 };
 
-void nicam_queue_reserve(struct nicam_queue *queue, u64 more);
+NICAM_ASIDE void nicam_queue_reserve(struct nicam_queue *queue, u64 more);
 
 /* Moves half of the victim's entries, rounded up, if the first is from before position. */
 bool nicam_queue_steal(struct nicam_queue *queue, struct nicam_queue *victim, u64 position);

@@ -57,7 +57,8 @@ int nicam_stack_order(size_t bytes)
 
 static struct nicam_stack *make(int order)
 {
-	size_t size = (size_t)1 << order;
+	/* An odd number of pages, or the tops would compete for a few sets of the TLB too. */
+	size_t size = ((size_t)1 << order) + getpagesize();
 	char *base = mmap(NULL, size, PROT_READ | PROT_WRITE,
 			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
 	struct nicam_stack *stack;

@@ -9,7 +9,7 @@ struct nicam_stack {
 	char *limit; /* The lowest address that may be used. A gap lies below. */
 	struct nicam_process *process; /* NULL while it is free. */
 	struct nicam_stack *next_free, *older;
-	int order; /* With the gap, it has 2 to the power of this many bytes. */
+	int order; /* With the gap, it has 2 to the power of this many bytes, and a page. */
 	bool is_guarded;
 } __attribute__((aligned(16)));
 
@@ -20,7 +20,7 @@ struct nicam_stack_cache {
 };
 
 int nicam_stack_order(size_t bytes);
-struct nicam_stack *nicam_stack_get(struct nicam_stack_cache *cache, size_t bytes);
+NICAM_ASIDE struct nicam_stack *nicam_stack_get(struct nicam_stack_cache *cache, size_t bytes);
 void nicam_stack_put(struct nicam_stack_cache *cache, struct nicam_stack *stack);
 
 /* Every stack that was ever made, through older. */

@@ -33,7 +33,7 @@ void nicam_timer_set(struct nicam_timer *timer);
 void nicam_timer_cancel(struct nicam_timer *timer);
 
 /* By a clock that is cheap enough for every switch, and a few milliseconds behind. */
-bool nicam_timers_are_late(void);
+NICAM_ASIDE bool nicam_timers_are_late(void);
 void nicam_timers_fire(u64 now);
 
 #endif

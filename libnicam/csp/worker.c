@@ -22,13 +22,10 @@ struct nicam_runtime nicam_runtime = {
 };
 
 static struct nicam_runtime *const runtime = &nicam_runtime;
-static __thread struct nicam_worker *own_worker __attribute__((tls_model("initial-exec")));
 
-/* Never inlined, or the compiler might keep a thread's address across a switch. */
-__attribute__((noinline)) struct nicam_worker *nicam_worker_if_any(void)
+struct nicam_worker *nicam_worker_if_any(void)
 {
-	__asm__ volatile("");
-	return own_worker;
+	return nicam_context_local();
 }
 
 static int workers_wanted(void)
@@ -90,7 +87,7 @@ __attribute__((noreturn)) static void idle_main(void)
 
 static void *run_thread(void *worker)
 {
-	own_worker = worker;
+	nicam_local = worker;
 	nicam_failure_watch_thread();
 	idle_main();
 }
@@ -122,7 +119,7 @@ __attribute__((noinline)) static struct nicam_worker *start_runtime(void)
 	first->idle_context = nicam_context_make(nicam_stack_get(&first->stacks, 0), idle_main);
 	runtime->started = 1;
 	nicam_release(&runtime->workers, first);
-	own_worker = first;
+	nicam_local = first;
 	return first;
 }
 

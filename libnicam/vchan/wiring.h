@@ -30,8 +30,7 @@ struct nicam_wire {
 struct nicam_wiring {
 	uint32_t version;
 	int32_t node;
-	/* If nodes share standard input: a writable descriptor, to lockf() for each line. Else -1.
-	 */
+	/* If nodes share standard input: a descriptor to lockf() for each line. Else -1. */
 	int32_t input_lock;
 	uint32_t count;
 	struct nicam_wire wires[];

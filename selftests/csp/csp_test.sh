@@ -26,8 +26,7 @@ ends_with() {
 
 # pair WORKERS [CASE]
 pair() {
-	echo '1, a; 2, b; 1[2],2[3] 1[32767],2[32767] 1[10],1[11] 2[10],2[11]' >pair.nif
-	NICAM_WORKERS=$1 timeout 120 nicam_run --nif pair.nif "$NODES" "${@:2}"
+	NICAM_WORKERS=$1 timeout 120 nicam_run --nif "$HERE/pair.nif" "$NODES" "${@:2}"
 }
 
 # apart BOARD WORKERS LOSS
@@ -35,8 +34,7 @@ apart() {
 	use_boards "$1"
 	hosts_up 2
 	hosts_loss "$3"
-	echo '1, a; 2, b; 1[2],2[3] 1[32767],2[32767] 1[10],1[11] 2[10],2[11]' >pair.nif
-	NICAM_WORKERS=$2 job 2 nicam_run --nif pair.nif "$NODES"
+	NICAM_WORKERS=$2 job 2 nicam_run --nif "$HERE/pair.nif" "$NODES"
 }
 
 a_deadlock_lists_who_waits() {
@@ -46,7 +44,7 @@ a_deadlock_lists_who_waits() {
 }
 
 an_overflow_is_named() {
-	ends_with 1 'process diver overflowed its stack of 192 KiB' "$1"
+	ends_with 1 'process diver overflowed its stack of [0-9]+ KiB' "$1"
 	[[ $(<output) != *'came back'* ]]
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* For two nodes that are wired 1[2],2[3] 1[32767],2[32767], and each [10] to its own [11]. */
+/* For the two nodes of pair.nif. */
 #include <conc.h>
 #include <stdio.h>
 

@@ -14,7 +14,7 @@ unset NICAM_BOARD NICAM_IFACE NICAM_PORTS NICAM_TIMEOUT
 
 # job RANKS PROGRAM [ARGS...]: runs it over all the hosts that are up.
 job() {
-	timeout 300 nicam_run -n "$1" "$LIB/on-node" "$HOSTS_COUNT" "${@:2}"
+	timeout "${NICAM_TEST_JOB_SECONDS:-300}" nicam_run -n "$1" "$LIB/on-node" "$HOSTS_COUNT" "${@:2}"
 }
 
 # use_boards BOARD...: the ranks of later jobs take these in turn. Skips the test if one cannot work.

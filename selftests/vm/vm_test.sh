@@ -20,7 +20,10 @@ for series in "${kernels[@]}"; do
 	seconds=900
 	# 6.12's verifier is the strictest that the image meets; 6.1 has no tcx.
 	[[ $series != 6.12 ]] || boards+=(bpf)
-	[[ $series != kasan ]] || seconds=7200
+	if [[ $series == kasan ]]; then
+		seconds=7200
+		export NICAM_TEST_JOB_SECONDS=1500
+	fi
 	NICAM_MODULE=$NICAM_BUILD/driver-$series/nicam.ko "$here/run-guest" --kernel "$series" \
 		--timeout $seconds "$here/vm_test.sh" --in-guest "${boards[@]}" |
 		sed -uE "s/^((not )?ok [0-9]+) /\1 Linux $series: /" || status=$?
