@@ -12,7 +12,10 @@ static void show(struct seq_file *out, const char *name, u64 value)
 	seq_printf(out, "nicam-%s:\t%llu\n", name, value);
 }
 
-#define SHOW_STAT(name) show(out, #name, READ_ONCE(port->user->mapped.stats.name));
+#define SHOW_STAT(name)                                                     \
+	{                                                                   \
+		show(out, #name, READ_ONCE(port->user->mapped.stats.name)); \
+	}
 
 void nicam_fdinfo_show(struct seq_file *out, struct file *file)
 {

@@ -43,9 +43,9 @@ static bool make_pass(struct nicam_poller *poller, bool last)
 	list_for_each_entry(port, &poller->ports, poller_link) {
 		if (READ_ONCE(port->user->need_wakeup) != last)
 			WRITE_ONCE(port->user->need_wakeup, last);
-		/* The rank stores its tail, then looks at the flag. One sees the other's store. */
+		/* The rank stores its tail, then looks at the flag. */
 		if (last)
-			smp_mb();
+			smp_mb(); /* So one sees the other's store. */
 		if (nicam_queue_poll(port)) {
 			busy = true;
 			cond_resched();

@@ -34,9 +34,10 @@ lint-compilers:
 	done
 
 # The C library does not mark byte orders, and writes 0 for NULL, so only the driver is checked for those.
+# sparse has no complex types, so it is shown those as atomic ones.
 lint-sparse:
 	@for file in $(filter-out %.nic.c,$(PRODUCT_SOURCES)); do \
-		sparse -Wsparse-error -Wno-bitwise -Wno-non-pointer-null $(NICAM_CPPFLAGS) -gcc-base-dir $$(gcc -print-file-name=) \
+		sparse -Wsparse-error -Wno-bitwise -Wno-non-pointer-null -D_Complex=_Atomic -D__STDC_NO_VLA__ $(NICAM_CPPFLAGS) -gcc-base-dir $$(gcc -print-file-name=) \
 			$(PMIX_CPPFLAGS) $(OPEN_MPI_CPPFLAGS) -multiarch-dir $(TRIPLET) $$file || exit; \
 	done
 

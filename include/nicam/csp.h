@@ -12,6 +12,7 @@
 #ifndef NICAM_CSP_H
 #define NICAM_CSP_H
 
+#include <errno.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -36,7 +37,7 @@ struct nicam_group {
 	uint64_t opaque[2];
 };
 
-/* group may be NULL. Its members may add more to it. */
+/* group may be NULL. Any process may add to it, even during a join. */
 void nicam_spawn(struct nicam_group *group, const struct nicam_task *task);
 
 /* One process waits until the group is empty. It can then be used again. */
@@ -122,6 +123,11 @@ void nicam_wake(struct nicam_process *process);
 
 /* Explains a mistake and ends the program, as the calls above do. */
 void nicam_fail(const char *format, ...) __attribute__((noreturn, format(printf, 1, 2)));
+
+/* With the C library's errno, the compiler keeps one thread's address across a wait. */
+int *nicam_errno(void);
+#undef errno
+#define errno (*nicam_errno())
 
 #pragma GCC visibility pop
 

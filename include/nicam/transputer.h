@@ -25,9 +25,17 @@ struct nicam_call {
 
 /* Channels */
 
+/* A virtual channel needs neither of these, and lasts as long as the program. */
 static inline void ChanInit(Channel *channel)
 {
-	memset(channel, 0, sizeof(*channel));
+	if (!nicam_vchan_handle(channel))
+		memset(channel, 0, sizeof(*channel));
+}
+
+static inline void ChanFree(Channel *channel)
+{
+	if (!nicam_vchan_handle(channel))
+		free(channel);
 }
 
 static inline Channel *ChanAlloc(void)
@@ -35,7 +43,6 @@ static inline Channel *ChanAlloc(void)
 	return calloc(1, sizeof(Channel));
 }
 
-#define ChanFree free
 #define VChan nicam_vchan
 #define ChanIn nicam_channel_receive
 #define ChanOut nicam_channel_send

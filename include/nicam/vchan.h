@@ -20,6 +20,9 @@ int nicam_node_number(void);
 /* Opens this node's end, once. Handles go from 2 to 32767. */
 struct nicam_channel *nicam_vchan(int handle);
 
+/* 0 if the channel is not virtual. */
+int nicam_vchan_handle(struct nicam_channel *channel);
+
 #pragma GCC visibility pop
 
 #ifndef NICAM_VCHAN_LIBRARY

@@ -23,22 +23,17 @@ static bool enable(struct channel *channel, struct nicam_guard *guard, bool *out
 	bool ready;
 
 	nicam_spin_lock(&channel->lock);
-	guard->next = channel->guards;
-	channel->guards = guard;
+	LIST_INSERT_HEAD(&channel->guards, guard, link);
 	ready = channel->is_offered;
 	*outside |= channel->is_outside;
 	nicam_spin_unlock(&channel->lock);
 	return ready;
 }
 
-static void disable(struct channel *channel, const struct nicam_guard *guard)
+static void disable(struct channel *channel, struct nicam_guard *guard)
 {
-	struct nicam_guard **link = &channel->guards;
-
 	nicam_spin_lock(&channel->lock);
-	while (*link != guard)
-		link = &(*link)->next;
-	*link = guard->next;
+	LIST_REMOVE(guard, link);
 	nicam_spin_unlock(&channel->lock);
 }
 

@@ -2,6 +2,8 @@
 #ifndef NICAM_CHANNEL_H
 #define NICAM_CHANNEL_H
 
+#include <sys/queue.h>
+
 #include "timer.h"
 
 /* A mutex for processes, which get it in order. It is under its owner's lock. */
@@ -21,7 +23,7 @@ struct nicam_party {
 /* One channel's part in an ALT. */
 struct nicam_guard {
 	struct nicam_alarm *alarm;
-	struct nicam_guard *next;
+	LIST_ENTRY(nicam_guard) link;
 };
 
 struct channel;
@@ -40,7 +42,7 @@ struct channel {
 	bool is_outside; /* A sender may come from another node. */
 	const struct nicam_channel_kind *kind;
 	struct nicam_party *first, *last;
-	struct nicam_guard *guards;
+	LIST_HEAD(, nicam_guard) guards;
 	struct nicam_turn claims[2];
 };
 
@@ -56,7 +58,9 @@ void nicam_channel_mismatch(const struct channel *channel, size_t sent, size_t w
 /* Under the lock: makes each ALT that waits for the channel look again. */
 static inline void nicam_channel_alert(const struct channel *channel)
 {
-	for (struct nicam_guard *guard = channel->guards; unlikely(guard); guard = guard->next)
+	struct nicam_guard *guard;
+
+	LIST_FOREACH(guard, &channel->guards, link)
 		nicam_alarm_ring(guard->alarm);
 }
 

@@ -21,7 +21,7 @@ __thread void *nicam_local;
 #define STACK_POINTER(machine) ((machine).gregs[REG_RSP])
 
 FUNCTION(nicam_context_switch, "push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15;"
-			       "mov %rsp, (%rdi); mov %rsi, %rsp;"
+			       "mov %rsp, %rax; mov %rsi, %rsp; mov %rax, (%rdi);"
 			       "pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp; ret");
 
 #elif defined(__aarch64__)

@@ -3,7 +3,10 @@
 #ifndef NICAM_CONTEXT_H
 #define NICAM_CONTEXT_H
 
-/* Stores the caller's context in *from, as a release, and goes on in to. */
+/*
+ * Goes on in to, and releases the caller's context into *from. It leaves the stack first, or a
+ * signal's handler could use that while another worker does.
+ */
 void nicam_context_switch(void **from, void *to) __attribute__((visibility("hidden")));
 
 /* entry never returns. top is aligned to 16 bytes. */

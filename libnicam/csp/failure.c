@@ -11,10 +11,13 @@
 #include "worker.h"
 
 #define SIGNAL_STACK_BYTES ((size_t)128 * 1024)
+/* What the kernel keeps free below a thread's own stack. */
+#define FIRST_GAP_BYTES ((size_t)1024 * 1024)
 #define LISTED_MAX 10
 
 static char speaker[32] = "nicam";
 static struct sigaction earlier_action;
+static char *first_limit, *first_top;
 
 struct name {
 	char text[96];
@@ -39,9 +42,7 @@ void nicam_failure_name_node(int node)
 /* Another thread may hold a stream for ever, as one that reads the terminal does. */
 __attribute__((noreturn)) static void end_program(void)
 {
-	if (!ftrylockfile(stdout))
-		fflush_unlocked(stdout);
-	/* Unlike fflush(NULL), glibc's takes no lock for long. It is what exit() calls. */
+	/* Unlike fflush(NULL), glibc's does not wait for that. It is what exit() calls. */
 	fcloseall();
 	_exit(EXIT_FAILURE);
 }
@@ -66,7 +67,9 @@ __attribute__((noreturn)) static void report_overflow(const struct nicam_process
 		snprintf(text, sizeof(text),
 			 "%s: process %s overflowed its stack of %td KiB; ask for more bytes\n",
 			 speaker, name_of(process).text,
-			 ((char *)process->stack - process->stack->limit + 4095) / 4096 * 4);
+			 (process->stack ? (char *)process->stack - process->stack->limit :
+					   first_top - first_limit) /
+				 1024);
 
 	if (write(STDERR_FILENO, text, length) == length && !ftrylockfile(stdout))
 		fflush_unlocked(stdout);
@@ -87,6 +90,10 @@ static void take_fault(int signal, siginfo_t *info, void *ucontext)
 	if (process && process->stack &&
 	    (nicam_stack_gap_holds(process->stack, info->si_addr) ||
 	     nicam_stack_has_overflowed(process->stack, nicam_context_interrupted(ucontext))))
+		report_overflow(process);
+	if (process && process->is_first &&
+	    (size_t)(first_limit + getpagesize() - nicam_context_interrupted(ucontext)) <
+		    FIRST_GAP_BYTES)
 		report_overflow(process);
 	/* A process without a guard may have run over this one. */
 	for (const struct nicam_stack *stack = nicam_stack_newest(); stack; stack = stack->older) {
@@ -117,7 +124,14 @@ void nicam_failure_watch(void)
 {
 	struct sigaction action = { .sa_sigaction = take_fault,
 				    .sa_flags = SA_SIGINFO | SA_ONSTACK };
+	pthread_attr_t attributes;
+	size_t size;
 
+	if (!pthread_getattr_np(pthread_self(), &attributes)) {
+		pthread_attr_getstack(&attributes, (void **)&first_limit, &size);
+		pthread_attr_destroy(&attributes);
+		first_top = first_limit + size;
+	}
 	nicam_failure_watch_thread();
 	sigaction(SIGSEGV, &action, &earlier_action);
 }

@@ -97,12 +97,12 @@ static bool look_around(struct nicam_worker *worker, bool *stole)
 
 	for (int step = 1; step < count && !*stole; step++) {
 		int index = (own + step) % count;
-		struct nicam_queue *victim = &runtime->workers[index].queue;
+		struct nicam_run_queue *victim = &runtime->workers[index].queue;
 		u64 seen = worker->tails_seen[index];
 
 		worker->tails_seen[index] = nicam_acquire(&victim->tail);
 		stirring |= worker->tails_seen[index] != seen;
-		*stole = nicam_queue_steal(&worker->queue, victim, seen);
+		*stole = nicam_run_queue_steal(&worker->queue, victim, seen);
 	}
 	return stirring;
 }
@@ -130,7 +130,7 @@ static void wait_for_bell(struct nicam_worker *worker, u64 until)
 static bool sees_work(void)
 {
 	for (int i = 0; i < runtime->started; i++) {
-		const struct nicam_queue *queue = &runtime->workers[i].queue;
+		const struct nicam_run_queue *queue = &runtime->workers[i].queue;
 
 		if (nicam_load(&queue->head) != nicam_load(&queue->tail))
 			return true;
@@ -199,7 +199,8 @@ struct nicam_process *nicam_idle_search(struct nicam_worker *worker)
 		}
 	} while (!(process = do_chores(worker, now)));
 	nicam_fetch_add(&runtime->searching, -1);
-	if (stole || worker->queue.tail != nicam_load(&worker->queue.head))
+	if (stole || nicam_load(&runtime->next_timer) != NICAM_FOREVER ||
+	    worker->queue.tail != nicam_load(&worker->queue.head))
 		nicam_idle_keep_watch();
 	return process;
 }

@@ -39,12 +39,30 @@ void nicam_spawn(struct nicam_group *group, const struct nicam_task *task)
 void nicam_join(struct nicam_group *users)
 {
 	struct group *group = (struct group *)users;
+	u64 state;
 
 	if (__atomic_exchange_n(&group->joiner, nicam_self(), __ATOMIC_RELAXED))
 		nicam_fail("two processes join one group");
-	if (__atomic_fetch_add(&group->state, JOINING, __ATOMIC_ACQ_REL))
+	state = nicam_acquire(&group->state);
+	while (state && !__atomic_compare_exchange_n(&group->state, &state, state + JOINING, false,
+						     __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+		;
+	if (state)
 		nicam_block("the processes that it started");
-	*group = (struct group){};
+	nicam_store(&group->joiner, NULL);
+}
+
+/* The last member ends the join in the same step, since others may be adding members. */
+static void leave(struct group *group)
+{
+	u64 state = nicam_load(&group->state);
+
+	while (!__atomic_compare_exchange_n(&group->state, &state,
+					    state == MEMBER + JOINING ? 0 : state - MEMBER, false,
+					    __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
+		;
+	if (state == MEMBER + JOINING)
+		nicam_ready(group->joiner);
 }
 
 /* Returns the next process, which has taken over the stack if it is the running one. */
@@ -54,10 +72,10 @@ static struct nicam_process *finish(struct nicam_worker *worker)
 	struct group *group = (struct group *)self->group;
 	struct nicam_stack *stack = self->stack;
 
-	if (self->is_unguarded)
+	if (!stack->is_guarded)
 		nicam_failure_check_stack(self);
-	if (group && __atomic_sub_fetch(&group->state, MEMBER, __ATOMIC_ACQ_REL) == JOINING)
-		nicam_ready(group->joiner);
+	if (group)
+		leave(group);
 	next = nicam_worker_next(worker);
 	worker->running = NULL;
 	stack->process = NULL;
@@ -87,9 +105,7 @@ void nicam_process_main(void)
 		if (!process || process->stack || process->is_first ||
 		    nicam_stack_order(process->task.stack_bytes) != stack->order)
 			vacate(worker, stack, process);
-		process->stack = stack;
-		process->is_unguarded = !stack->is_guarded;
-		stack->process = process;
+		nicam_stack_lend(stack, process);
 		worker->running = process;
 	}
 }

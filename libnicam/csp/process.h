@@ -18,9 +18,10 @@ struct nicam_process {
 	void *context;
 	/* NULL until it first runs, and always for the first process. */
 	struct nicam_stack *stack;
+	const char *checked_below; /* A switch from a frame below this checks the stack. */
 	const char *waits_for;
 	struct nicam_process *next; /* In the one line that it waits in. */
-	bool is_first, is_unguarded;
+	bool is_first;
 	int permits; /* Wakes less parks. */
 	struct nicam_group *group;
 	struct nicam_task task;

@@ -13,7 +13,7 @@ static void copy(struct nicam_run_ring *to, u64 at, const struct nicam_run_ring 
 			    nicam_load(&from->entries[(start + i) & from->mask]));
 }
 
-void nicam_queue_reserve(struct nicam_queue *queue, u64 more)
+void nicam_run_queue_reserve(struct nicam_run_queue *queue, u64 more)
 {
 	u64 head = nicam_acquire(&queue->head), used = queue->tail - head, size = FIRST_ENTRIES;
 	struct nicam_run_ring *ring;
@@ -31,7 +31,8 @@ void nicam_queue_reserve(struct nicam_queue *queue, u64 more)
 	nicam_release(&queue->ring, ring);
 }
 
-bool nicam_queue_steal(struct nicam_queue *queue, struct nicam_queue *victim, u64 position)
+bool nicam_run_queue_steal(struct nicam_run_queue *queue, struct nicam_run_queue *victim,
+			   u64 position)
 {
 	u64 head = nicam_acquire(&victim->head);
 
@@ -40,7 +41,7 @@ bool nicam_queue_steal(struct nicam_queue *queue, struct nicam_queue *victim, u6
 		const struct nicam_run_ring *ring = nicam_acquire(&victim->ring);
 
 		count = nicam_min(count, ring->mask + 1);
-		nicam_queue_reserve(queue, count);
+		nicam_run_queue_reserve(queue, count);
 		copy(queue->ring, queue->tail, ring, head, count);
 		if (__atomic_compare_exchange_n(&victim->head, &head, head + count, false,
 						__ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) {

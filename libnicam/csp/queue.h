@@ -14,27 +14,28 @@ struct nicam_run_ring {
 	struct nicam_process *entries[];
 };
 
-struct nicam_queue {
+struct nicam_run_queue {
 	u64 head, tail;
 	struct nicam_run_ring *ring;
 };
 
-NICAM_ASIDE void nicam_queue_reserve(struct nicam_queue *queue, u64 more);
+NICAM_ASIDE void nicam_run_queue_reserve(struct nicam_run_queue *queue, u64 more);
 
 /* Moves half of the victim's entries, rounded up, if the first is from before position. */
-bool nicam_queue_steal(struct nicam_queue *queue, struct nicam_queue *victim, u64 position);
+bool nicam_run_queue_steal(struct nicam_run_queue *queue, struct nicam_run_queue *victim,
+			   u64 position);
 
-static inline void nicam_queue_add(struct nicam_queue *queue, struct nicam_process *process)
+static inline void nicam_run_queue_add(struct nicam_run_queue *queue, struct nicam_process *process)
 {
 	u64 tail = queue->tail;
 
 	if (unlikely(tail - nicam_acquire(&queue->head) > queue->ring->mask))
-		nicam_queue_reserve(queue, 1);
+		nicam_run_queue_reserve(queue, 1);
 	nicam_store(&queue->ring->entries[tail & queue->ring->mask], process);
 	nicam_release(&queue->tail, tail + 1);
 }
 
-static inline struct nicam_process *nicam_queue_take(struct nicam_queue *queue)
+static inline struct nicam_process *nicam_run_queue_take(struct nicam_run_queue *queue)
 {
 	u64 head = nicam_load(&queue->head);
 

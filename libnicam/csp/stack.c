@@ -27,13 +27,13 @@
 
 #define CACHED_MAX 256
 
-/* Free stacks past these give back all pages but the top one. */
-#define WARM_MAX 1024
+/* Free stacks of one size, past so many bytes of them, give back all pages but the top one. */
+#define WARM_BYTES (256L * 1024 * 1024)
 
 static struct {
 	pthread_mutex_t lock;
 	struct nicam_stack *free[ORDERS], *newest;
-	long made, free_count, guards_left;
+	long made, free_counts[ORDERS], guards_left;
 } pool = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 /* Half of the mappings stay the program's. */
@@ -93,7 +93,7 @@ struct nicam_stack *nicam_stack_get(struct nicam_stack_cache *cache, size_t byte
 	stack = pool.free[order];
 	if (stack) {
 		pool.free[order] = stack->next_free;
-		nicam_store(&pool.free_count, pool.free_count - 1);
+		nicam_fetch_add(&pool.free_counts[order], -1);
 	} else {
 		stack = make(order);
 	}
@@ -110,13 +110,13 @@ void nicam_stack_put(struct nicam_stack_cache *cache, struct nicam_stack *stack)
 		cache->count++;
 		return;
 	}
-	if (stack->order > ORDER_MIN || nicam_load(&pool.free_count) >= WARM_MAX)
+	if (nicam_load(&pool.free_counts[stack->order]) >= WARM_BYTES >> stack->order)
 		madvise(stack->limit, ((char *)stack - stack->limit) & -(long)getpagesize(),
 			MADV_DONTNEED);
 	pthread_mutex_lock(&pool.lock);
 	stack->next_free = pool.free[stack->order];
 	pool.free[stack->order] = stack;
-	nicam_store(&pool.free_count, pool.free_count + 1);
+	nicam_fetch_add(&pool.free_counts[stack->order], 1);
 	pthread_mutex_unlock(&pool.lock);
 }
 

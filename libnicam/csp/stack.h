@@ -23,6 +23,13 @@ int nicam_stack_order(size_t bytes);
 NICAM_ASIDE struct nicam_stack *nicam_stack_get(struct nicam_stack_cache *cache, size_t bytes);
 void nicam_stack_put(struct nicam_stack_cache *cache, struct nicam_stack *stack);
 
+static inline void nicam_stack_lend(struct nicam_stack *stack, struct nicam_process *process)
+{
+	stack->process = process;
+	process->stack = stack;
+	process->checked_below = stack->is_guarded ? stack->limit : (char *)stack;
+}
+
 /* Every stack that was ever made, through older. */
 struct nicam_stack *nicam_stack_newest(void);
 

@@ -11,6 +11,9 @@
 
 #define WORKERS_MAX 1024
 
+/* What the helpers of main() get in nicam_parallel_for(): as much as is usual for main() itself. */
+#define FIRST_STACK_BYTES ((size_t)8 * 1024 * 1024)
+
 /* Switches between looks at the precise clock, and between polls. */
 #define CHORE_SWITCHES 128
 
@@ -18,7 +21,7 @@ struct nicam_runtime nicam_runtime = {
 	.next_timer = NICAM_FOREVER,
 	.lock = PTHREAD_MUTEX_INITIALIZER,
 	.first_due = NICAM_FOREVER,
-	.first = { .is_first = true, .task.name = "main" },
+	.first = { .is_first = true, .task = { .stack_bytes = FIRST_STACK_BYTES, .name = "main" } },
 };
 
 static struct nicam_runtime *const runtime = &nicam_runtime;
@@ -26,6 +29,12 @@ static struct nicam_runtime *const runtime = &nicam_runtime;
 struct nicam_worker *nicam_worker_if_any(void)
 {
 	return nicam_context_local();
+}
+
+__attribute__((noinline)) int *nicam_errno(void)
+{
+	__asm__ volatile("");
+	return __errno_location();
 }
 
 static int workers_wanted(void)
@@ -51,9 +60,7 @@ static void *context_of(struct nicam_worker *worker, struct nicam_process *proce
 	if (likely(process->stack || process->is_first))
 		return nicam_acquire(&process->context);
 	stack = nicam_stack_get(&worker->stacks, process->task.stack_bytes);
-	stack->process = process;
-	process->stack = stack;
-	process->is_unguarded = !stack->is_guarded;
+	nicam_stack_lend(stack, process);
 	return nicam_context_make(stack, nicam_process_main);
 }
 
@@ -95,11 +102,16 @@ static void *run_thread(void *worker)
 static void set_up(struct nicam_worker *worker)
 {
 	memset(worker, 0, sizeof(*worker));
-	nicam_queue_reserve(&worker->queue, 1);
+	nicam_run_queue_reserve(&worker->queue, 1);
 	pthread_cond_init(&worker->bell, NULL);
 	worker->tails_seen = calloc(runtime->count, sizeof(u64));
 	if (!worker->tails_seen)
 		nicam_fail("no memory for the workers");
+}
+
+static void disown(void)
+{
+	nicam_local = NULL;
 }
 
 __attribute__((noinline)) static struct nicam_worker *start_runtime(void)
@@ -108,7 +120,9 @@ __attribute__((noinline)) static struct nicam_worker *start_runtime(void)
 	struct nicam_worker *first;
 
 	if (__atomic_exchange_n(&taken, true, __ATOMIC_RELAXED))
-		nicam_fail("a thread that is no process can only call nicam_wake()");
+		nicam_fail(
+			"a thread that is no process can only call nicam_wake(), and a child of fork() nothing");
+	pthread_atfork(NULL, NULL, disown);
 	runtime->count = workers_wanted();
 	first = aligned_alloc(__alignof__(*first), runtime->count * sizeof(*first));
 	if (!first)
@@ -166,7 +180,7 @@ struct nicam_process *nicam_worker_take(struct nicam_worker *worker)
 		nicam_store(&runtime->first_due, NICAM_FOREVER);
 		return &runtime->first;
 	}
-	return nicam_queue_take(&worker->queue);
+	return nicam_run_queue_take(&worker->queue);
 }
 
 struct nicam_process *nicam_worker_next(struct nicam_worker *worker)
@@ -205,7 +219,7 @@ void nicam_block(const char *waits_for)
 	struct nicam_worker *worker = nicam_worker();
 	struct nicam_process *self = worker->running, *next = nicam_worker_next(worker);
 
-	if (unlikely(self->is_unguarded))
+	if (unlikely((char *)__builtin_frame_address(0) < self->checked_below))
 		nicam_failure_check_stack(self);
 	self->waits_for = waits_for;
 	if (likely(next != self))
@@ -228,7 +242,7 @@ void nicam_ready(struct nicam_process *process)
 		if (worker != runtime->workers)
 			nicam_idle_ring_first();
 	} else if (likely(worker)) {
-		nicam_queue_add(&worker->queue, process);
+		nicam_run_queue_add(&worker->queue, process);
 		nicam_idle_keep_watch();
 	} else {
 		nicam_idle_post(process);

@@ -15,7 +15,7 @@ enum nicam_rest {
 };
 
 struct nicam_worker {
-	struct nicam_queue queue;
+	struct nicam_run_queue queue;
 
 	/* The worker's own. */
 	struct nicam_process *running __attribute__((aligned(128)));

@@ -56,7 +56,7 @@ enum state {
 /* What a struct nicam_msg_request holds. The mailbox's lock guards it until it is complete. */
 struct request {
 	struct nicam_msg_status status;
-	enum state state;
+	unsigned int state; /* An enum state. */
 	struct nicam_posted posted; /* Afterwards its entry is among the tickets. */
 	STAILQ_ENTRY(request) link; /* DEFERRED, FAILING */
 	void *buffer;

@@ -118,7 +118,8 @@ static void gather(struct loss *loss)
  */
 static int take_loss(struct nicam_mailbox *box, int source, int error)
 {
-	struct loss loss = { box, nicam_poll(box->port) && nicam_poll(box->port),
+	bool failed_once = nicam_poll(box->port);
+	struct loss loss = { box, failed_once && nicam_poll(box->port),
 			     STAILQ_HEAD_INITIALIZER(loss.failing) };
 	struct request *request;
 
@@ -128,11 +129,12 @@ static int take_loss(struct nicam_mailbox *box, int source, int error)
 	pthread_mutex_unlock(&box->lock);
 
 	if (!STAILQ_EMPTY(&loss.failing)) {
+		struct answer nudge = { nicam_rank(box->port), { .header.kind = LANDED } };
+
 		/* A put may still be reading a send's buffer. */
 		nicam_quiet(box->port);
 		/* The handler goes on with the receives that were deferred. */
-		send_answer(box,
-			    &(struct answer){ nicam_rank(box->port), { .header.kind = LANDED } });
+		send_answer(box, &nudge);
 	}
 	pthread_mutex_lock(&box->lock);
 	while ((request = STAILQ_FIRST(&loss.failing))) {

@@ -123,7 +123,7 @@ static int register_middle(char *start, char *end)
 
 int nicam_shmem_globals_start(void)
 {
-	struct stretch stretches[STRETCHES_MAX];
+	struct stretch stretches[STRETCHES_MAX] = {};
 	size_t count = find_stretches(stretches);
 	int error = agree_on_program();
 

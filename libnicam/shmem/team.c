@@ -155,7 +155,7 @@ CALL(void, shmem_team_destroy, shmem_team_t team)
 {
 	if (!team)
 		return;
-	if (resolve(team) != team)
+	if (team == SHMEM_TEAM_WORLD || team == SHMEM_TEAM_SHARED)
 		nicam_shmem_fatal("SHMEM_TEAM_WORLD and SHMEM_TEAM_SHARED cannot be destroyed");
 	must(nicam_quiet(the_port()) ?: nicam_team_free(team->core));
 	pthread_mutex_lock(&lock);

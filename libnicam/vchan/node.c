@@ -33,6 +33,14 @@ static ssize_t read_line(void *cookie, char *line, size_t room)
 	return length ? (ssize_t)length : got;
 }
 
+static void share_input(void)
+{
+	stdin = fopencookie(NULL, "r", (cookie_io_functions_t){ .read = read_line });
+	if (!stdin)
+		nicam_fail("no memory for standard input");
+	stdin->_fileno = STDIN_FILENO;
+}
+
 static struct nicam_wiring *read_wiring(const char *descriptor)
 {
 	int fd = (int)strtol(descriptor, NULL, 10);
@@ -66,8 +74,7 @@ static void start(void)
 	setlinebuf(stdout);
 	input_lock = wiring->input_lock;
 	if (input_lock >= 0)
-		stdin = fopencookie(NULL, "r", (cookie_io_functions_t){ .read = read_line }) ?:
-											       stdin;
+		share_input();
 	nicam_ends_make(&ends, wiring, &nicam_remote_kind);
 	free(wiring);
 	if (ends.count)
@@ -100,4 +107,13 @@ struct nicam_channel *nicam_vchan(int handle)
 	if (__atomic_exchange_n(&end->is_open, true, __ATOMIC_RELAXED))
 		nicam_fail("handle %d is opened twice", handle);
 	return (struct nicam_channel *)&end->channel;
+}
+
+int nicam_vchan_handle(struct nicam_channel *channel)
+{
+	size_t offset = (uintptr_t)channel - (uintptr_t)ends.all;
+
+	return offset < ends.count * sizeof(*ends.all) ?
+		       ends.all[offset / sizeof(*ends.all)].wire.handle :
+		       0;
 }

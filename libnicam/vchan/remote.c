@@ -11,6 +11,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../core/core.h"
 #include "../csp/worker.h"
 #include "remote.h"
 
@@ -27,12 +28,13 @@ struct word {
 };
 
 #define CLOSED (1U << 31)
+#define EXIT_PATIENCE (10 * NICAM_SECOND)
 
 static struct {
 	struct nicam_port *port;
 	struct nicam_mailbox *box;
 	const struct nicam_ends *ends;
-	pid_t owner;
+	bool has_left;
 	u32 users; /* Of the port. Other processes may still run while exit() closes it. */
 } job;
 
@@ -217,9 +219,12 @@ static void meet(struct nicam_vchan_end *end, enum nicam_end role, void *data, s
 	while (!enter())
 		nicam_block_outside();
 	waits = arrive(end, role, &party);
+	/* As in a handler, no send waits for room. The number of ends bounds the backlog. */
+	nicam_in_handler = true;
 	error = announce(&end->wire, role, data, length);
 	if (!error && length > SHORT_MAX)
 		error = start_transfer(&end->wire, role, &party, &transfer);
+	nicam_in_handler = false;
 	leave(error);
 	if (waits)
 		nicam_block_outside();
@@ -248,33 +253,56 @@ static void receive_from_away(struct channel *channel, void *buffer, size_t leng
 const struct nicam_channel_kind nicam_remote_kind = { send_away, receive_from_away,
 						      nicam_end_describe };
 
+/* Each exit() runs a handler once, so one that a second process calls would end the program. */
+static void hold_exit(int status, void *unused)
+{
+	if (status || nicam_acquire(&job.has_left))
+		return;
+	on_exit(hold_exit, NULL);
+	for (;;)
+		pause();
+}
+
 /* Any other status makes the launcher end the job. */
 static void leave_job(int status, void *unused)
 {
 	int error = 0;
 
-	if (status || getpid() != job.owner)
+	if (status || job.has_left)
 		return;
+	on_exit(hold_exit, NULL);
 	fflush(stdout);
 	nicam_fetch_or(&job.users, CLOSED);
-	while (nicam_acquire(&job.users) != CLOSED)
-		sched_yield();
+	for (u64 until = nicam_now() + EXIT_PATIENCE; nicam_acquire(&job.users) != CLOSED;
+	     sched_yield()) {
+		if (nicam_now() > until)
+			nicam_fail(
+				"exit() has interrupted a virtual channel, as from a signal's handler");
+	}
 	for (size_t i = 0; i < job.ends->count && !error; i++) {
 		if (!job.ends->all[i].other)
 			error = announce(&job.ends->all[i].wire, EXITED, NULL, 0);
 	}
 	if (error || nicam_finalize(job.port))
 		nicam_fail("the job did not end cleanly");
+	nicam_release(&job.has_left, true);
+}
+
+/* A child of fork() has none of the port's memory. */
+static void disown(void)
+{
+	job.users = CLOSED;
+	job.has_left = true;
 }
 
 void nicam_remote_join(const struct nicam_ends *ends)
 {
 	job.ends = ends;
-	job.owner = getpid();
 	if (nicam_init(&job.port) ||
 	    nicam_handler_set(job.port, HANDLER, handle, NULL, NICAM_BACKGROUND) ||
 	    nicam_mailbox_open(job.port, NICAM_WIRING_MAILBOX, &job.box) ||
 	    on_exit(leave_job, NULL))
 		nicam_fail("cannot join the job");
 	nicam_workers_poll(poll_port);
+	pthread_atfork(NULL, NULL, disown);
 }

@@ -346,7 +346,7 @@ CASE(ports_without_a_job_meet_their_neighbours_in_memory)
 
 CASE(a_receive_from_a_port_that_has_closed_fails, ALONE)
 {
-	int peers[2];
+	int peers[2] = {};
 	struct nicam_port *lone = meet_everybody(peers);
 
 	OK(nicam_connect(lone, peers[!rank]) ?: nicam_quiet(lone) ?: nicam_barrier(world));

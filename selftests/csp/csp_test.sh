@@ -19,7 +19,7 @@ on_workers() {
 
 # ends_with STATUS PATTERN CASE
 ends_with() {
-	ulimit -c 0
+	ulimit -c 0 -s 8192
 	fails_with "$1" "$2" on_workers 1 "$3"
 	fails_with "$1" "$2" on_workers 3 "$3"
 }
@@ -103,6 +103,9 @@ tap_test unequal_counts_are_named ends_with 1 'sender has 1 bytes and the receiv
 for name in overflow_into_a_guard overflow_into_a_gap endless_overflow_without_a_guard; do
 	tap_test "${name}_is_named" an_overflow_is_named "$name"
 done
+tap_test a_frame_that_leaps_the_guard_is_named ends_with 1 'leaper overflowed' a_frame_leaps_the_guard
+tap_test overflow_of_main_is_named ends_with 1 'main overflowed' main_overflows
+tap_test a_forked_child_is_refused ends_with 1 'child of fork' a_forked_child_waits
 tap_test another_crash_stays_a_crash a_crash_stays_one
 tap_test a_barrier_needs_enrolling ends_with 1 'than are enrolled' barrier_without_enrolling
 tap_test another_thread_cannot_wait ends_with 1 'thread that is no process' another_thread_waits
@@ -124,6 +127,7 @@ tap_test waiting_for_an_exited_node_is_a_deadlock fails_with 1 \
 	'node 2: .*has exited, on handle 3' pair 1 the_other_node_exits
 tap_test an_alt_of_exited_nodes_is_a_deadlock fails_with 1 'node 2: deadlock' pair 2 the_other_node_exits_during_an_alt
 tap_test main_may_return_while_processes_talk pair 3 main_returns_while_processes_talk
+tap_test two_processes_may_exit pair 2 two_processes_exit
 tap_test nodes_share_input_by_whole_lines nodes_share_input_by_whole_lines
 tap_test a_wired_node_need_not_call_the_library a_wired_node_need_not_call_the_library
 tap_test the_star_runs_on_the_mesh the_star_runs mesh.nif --wired

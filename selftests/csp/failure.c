@@ -3,6 +3,8 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "suite.h"
 
@@ -108,4 +110,36 @@ CASE(another_thread_waits, ALONE)
 	nicam_self();
 	OK(pthread_create(&thread, NULL, intrude, NULL));
 	pthread_join(thread, NULL);
+}
+
+static void leaper(void *unused)
+{
+	char frame[280000];
+
+	nicam_yield();
+	nicam_channel_send(&channel, frame + sizeof(frame) - 1, 0);
+}
+
+CASE(a_frame_leaps_the_guard, ALONE)
+{
+	START(leaper, NULL);
+	for (int i = 0; i < 20; i++)
+		START(reader, NULL);
+}
+
+CASE(main_overflows, ALONE)
+{
+	START(reader, NULL);
+	descend(1L << 40);
+}
+
+CASE(a_forked_child_waits, ALONE)
+{
+	int status;
+
+	nicam_yield();
+	if (!fork())
+		reader(NULL);
+	CHECK(wait(&status) > 0);
+	exit(WEXITSTATUS(status));
 }

@@ -144,6 +144,7 @@ CASE(a_channel_within_a_node_is_full_duplex)
 	ProcParList(all);
 	for (int i = 0; all[i]; i++)
 		ProcFree(all[i]);
+	ChanFree(left);
 }
 
 CASE(a_sleeping_node_wakes_for_a_message)
@@ -201,10 +202,27 @@ CASE(main_returns_while_processes_talk, ALONE)
 	ProcWait(100);
 }
 
+static void exit_later(Process *self)
+{
+	ProcWait(100);
+	exit(0);
+}
+
+CASE(two_processes_exit, ALONE)
+{
+	if (FIRST) {
+		ProcRun(ProcAlloc(exit_later, 0, 0));
+		exit(0);
+	}
+	ProcWait(2000);
+	exit(0);
+}
+
 CASE(each_echoes_its_input, ALONE)
 {
 	char line[64];
 
+	EQUAL(fileno(stdin), 0);
 	while (fgets(line, sizeof(line), stdin)) {
 		printf("line ");
 		ProcWait(1);

@@ -146,6 +146,61 @@ CASE(a_process_has_the_stack_that_it_asks_for)
 			    &(struct nicam_task){ use_stack, (void *)bytes, bytes, NULL });
 }
 
+static void use_much_stack(void *unused, size_t from, size_t to)
+{
+	use_stack((void *)1000000);
+}
+
+CASE(the_helpers_of_main_have_room_like_it)
+{
+	nicam_parallel_for(50, 1, use_much_stack, NULL);
+}
+
+static struct nicam_group open_group;
+
+static void count_later(void *unused)
+{
+	nicam_yield();
+	COUNT(&counter);
+}
+
+static void add_members(void *done)
+{
+	for (int i = 0; i < 20000; i++) {
+		nicam_spawn(&open_group, &(struct nicam_task){ .function = count_later });
+		for (int turns = i % 4; turns; turns--)
+			nicam_yield();
+	}
+	COUNT((uint64_t *)done);
+}
+
+CASE(an_outsider_adds_to_a_group_during_joins)
+{
+	uint64_t done = 0;
+
+	counter = 0;
+	START(add_members, &done);
+	for (; !suite_read(&done); nicam_yield())
+		nicam_join(&open_group);
+	nicam_join(&open_group);
+	EQUAL(suite_read(&counter), 20000);
+}
+
+static void fail_after_waits(void *unused)
+{
+	for (int i = 0; i < 100; i++) {
+		errno = 0;
+		nicam_sleep_until(nicam_time() + 20000);
+		EQUAL(close(-1) ? errno : 0, EBADF);
+	}
+}
+
+CASE(errno_follows_a_process_between_workers)
+{
+	for (int i = 0; i < 10; i++)
+		START(fail_after_waits, NULL);
+}
+
 static void meet_all(void *unused)
 {
 	COUNT(&counter);
