@@ -54,6 +54,8 @@ $(LIBRARY_OBJS) $(LIBRARY).$(VERSION): override CFLAGS += $(LTO)
 $(B)/obj/libnicam/core/reduce.o: override CFLAGS += -O3 -fno-fast-math -fno-trapping-math
 # A switch returns on another stack, which a shadow stack forbids.
 $(B)/obj/libnicam/csp/context.o: override CFLAGS += -fno-lto -fcf-protection=none
+# No fused multiply-add, so that every instruction set gives the same bits.
+$(call objects,libnicam/plane/*.c): override CFLAGS += -O3 -fno-lto -ffp-contract=off -fno-fast-math -fno-trapping-math
 $(B)/obj/libnicam/job/pmix.o: NICAM_CPPFLAGS += $(PMIX_CPPFLAGS)
 $(B)/obj/libnicam/port/bpf/embed.o: $(IMAGE)
 $(B)/obj/libnicam/port/bpf/embed.o: override CFLAGS += -fno-lto
@@ -104,11 +106,12 @@ $(B)/obj/%.nic.o: %.nic.c $(B)/bin/nicam_cc $(wildcard include/nicam/*.h example
 	@mkdir -p $(@D)
 	CC='$(CC)' $(B)/bin/nicam_cc $(WARNINGS) $(BPF_WERROR) -o $@ $<
 
+$(B)/examples/regions: LDLIBS = -lpng -lnetpbm
 $(B)/examples/hash_table: $(B)/obj/examples/hash_table.nic.o
 $(B)/examples/work_queue: $(B)/obj/examples/work_queue.nic.o
 $(B)/examples/%: $(B)/obj/examples/%.o $(LIBRARY)
 	@mkdir -p $(@D)
-	$(LINK) $(call WITH_NICAM,..)
+	$(LINK) $(call WITH_NICAM,..) $(LDLIBS)
 
 driver: $(B)/driver/nicam.ko ## Build nicam.ko for the running kernel, or for KDIR
 

@@ -124,7 +124,7 @@ test_handler_examples_build_against_an_installed_copy() {
 # OpenSHMEM's tests account for the other names.
 test_library_exports_only_the_public_api() {
 	for symbol in $(nm -D --defined-only "$NICAM_BUILD/lib/libnicam.so" | awk '$3 ~ /^nicam_/ { print $3 }'); do
-		grep -q "\b${symbol%%@*}(" "$SOURCE"/include/nicam{,/msg,/csp,/vchan}.h
+		grep -q "\b${symbol%%@*}(" "$SOURCE"/include/nicam{,/msg,/csp,/vchan,/plane}.h
 		echo "$symbol" >>checked
 	done
 	(($(wc -l <checked) > 40))

@@ -1,0 +1,184 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Making and checking grids and planes. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "halo.h"
+#include "shuffle.h"
+
+#define HUGE_PAGE ((size_t)2 * 1024 * 1024)
+#define LINE 64
+
+static const char *const type_names[] = { "int8",   "int16",  "int32", "int64",	 "uint8", "uint16",
+					  "uint32", "uint64", "float", "double", "bit" };
+
+void *nicam_grid_memory(const struct nicam_grid *grid, size_t bytes)
+{
+	char *memory = calloc(bytes ?: 1, 1);
+
+	if (!memory)
+		nicam_say(grid->port, "no memory for %zu bytes of a plane", bytes);
+	else if (bytes >= 2 * HUGE_PAGE)
+		madvise(memory + (-(uintptr_t)memory & (HUGE_PAGE - 1)), bytes - HUGE_PAGE,
+			MADV_HUGEPAGE);
+	return memory;
+}
+
+int nicam_grid_new(struct nicam_port *port, long rows, long columns, struct nicam_grid **made)
+{
+	struct nicam_grid *grid;
+	int error;
+
+	*made = NULL;
+	if (rows < 1 || columns < 1 || rows > NICAM_SIDE_MAX || columns > NICAM_SIDE_MAX)
+		return nicam_report(port, -EINVAL, "a grid's sides are 1 to %d, and not %ld by %ld",
+				    NICAM_SIDE_MAX, rows, columns);
+	grid = malloc(sizeof(*grid));
+	if (!grid)
+		return nicam_report(port, -ENOMEM, "no memory for a grid");
+	*grid = (struct nicam_grid){ .port = port,
+				     .rank = nicam_rank(port),
+				     .size = nicam_size(port),
+				     .rows = rows,
+				     .columns = columns };
+	grid->band = (rows + grid->size - 1) / grid->size;
+	grid->first_row = nicam_band_start(grid, grid->rank);
+	grid->own_rows = nicam_band_rows(grid, grid->rank);
+	error = nicam_halo_start(grid) ?: nicam_shuffle_start(grid);
+	if (error)
+		nicam_grid_free(grid);
+	else
+		*made = grid;
+	return error;
+}
+
+int nicam_grid_free(struct nicam_grid *grid)
+{
+	int error = 0;
+
+	if (!grid)
+		return 0;
+	if (grid->edges.base)
+		error = nicam_free(grid->port, &grid->edges);
+	if (grid->parcels.base)
+		error = nicam_free(grid->port, &grid->parcels) ?: error;
+	free(grid->outbox);
+	free(grid);
+	return error;
+}
+
+int nicam_grid_barriers(struct nicam_grid *grid, enum nicam_barriers barriers)
+{
+	if ((unsigned int)barriers > NICAM_BARRIERS_NONE)
+		return nicam_report(grid->port, -EINVAL, "there are no barriers of kind %d",
+				    barriers);
+	grid->barriers = barriers;
+	return nicam_barrier(nicam_world(grid->port));
+}
+
+void nicam_grid_times(const struct nicam_grid *grid, uint64_t *waiting, uint64_t *sending)
+{
+	*waiting = grid->waiting;
+	*sending = grid->sending;
+}
+
+/* The cells start on a cache line. Where their memory starts is kept before the upper margin. */
+static char **origin_of(const struct nicam_plane *plane, char *cells)
+{
+	return (char **)(cells - (plane->row_bytes + LINE - 1) / LINE * LINE - LINE);
+}
+
+static char *new_cells(const struct nicam_plane *plane)
+{
+	char *memory = nicam_grid_memory(plane->grid,
+					 (plane->grid->own_rows + 2) * plane->row_bytes + 4 * LINE);
+	char *cells;
+
+	if (!memory)
+		return NULL;
+	cells = memory + plane->row_bytes + 2 * LINE;
+	cells += -(uintptr_t)cells & (LINE - 1);
+	*origin_of(plane, cells) = memory;
+	return cells;
+}
+
+static void free_cells(const struct nicam_plane *plane, char *cells)
+{
+	if (!cells)
+		return;
+	nicam_halo_forget(plane->grid, cells);
+	free(*origin_of(plane, cells));
+}
+
+int nicam_plane_new(struct nicam_grid *grid, enum nicam_cell type, struct nicam_plane **made)
+{
+	struct nicam_plane plane = { .grid = grid, .type = type };
+
+	*made = NULL;
+	if (!grid || (unsigned int)type > NICAM_CELL_BIT)
+		return nicam_report(NULL, -EINVAL, "a plane needs a grid, and a NICAM_CELL type");
+	plane.width = nicam_cell_width(type);
+	plane.row_bytes = grid->columns * plane.width;
+	plane.cells = new_cells(&plane);
+	*made = plane.cells ? nicam_grid_memory(grid, sizeof(plane)) : NULL;
+	if (!*made) {
+		free_cells(&plane, plane.cells);
+		return -ENOMEM;
+	}
+	**made = plane;
+	return 0;
+}
+
+void nicam_plane_free(struct nicam_plane *plane)
+{
+	if (!plane)
+		return;
+	free_cells(plane, plane->cells);
+	free_cells(plane, plane->spare);
+	free(plane);
+}
+
+char *nicam_plane_spare(struct nicam_plane *plane)
+{
+	plane->spare = plane->spare ?: new_cells(plane);
+	return plane->spare;
+}
+
+void nicam_plane_take_spare(struct nicam_plane *plane)
+{
+	char *cells = plane->cells;
+
+	plane->cells = plane->spare;
+	plane->spare = cells;
+}
+
+int nicam_plane_check(const struct nicam_plane *plane, const struct nicam_grid *grid,
+		      enum nicam_cell type)
+{
+	if (!plane)
+		return nicam_plane_given(plane);
+	if (plane->grid != grid)
+		return nicam_report(grid->port, -EINVAL, "these planes are of different grids");
+	if (plane->type != type)
+		return nicam_report(
+			grid->port, -EINVAL,
+			"a plane of %s is needed, and not of %s; see nicam_plane_convert()",
+			type_names[type], type_names[plane->type]);
+	return 0;
+}
+
+int nicam_plane_check_op(const struct nicam_plane *plane, enum nicam_op op)
+{
+	if (nicam_cell_has_op(plane->type, op))
+		return 0;
+	return nicam_report(plane->grid->port, -EINVAL, "a plane of %s has no operation %d",
+			    type_names[plane->type], op);
+}
+
+int nicam_plane_check_reduction(const struct nicam_plane *plane, enum nicam_reduction op)
+{
+	if ((unsigned int)op > NICAM_XOR)
+		return nicam_report(plane->grid->port, -EINVAL, "there is no reduction %d", op);
+	return nicam_plane_check_op(plane, (enum nicam_op)op);
+}
