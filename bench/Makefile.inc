@@ -6,6 +6,10 @@ $(B)/bench/mpi-%: bench/mpi.c $(PEER_SOURCES)
 	@mkdir -p $(@D)
 	mpicc.$* $(PEER_BUILD)
 
+$(B)/bench/plane-%: bench/plane_mpi.c bench/planes.h $(PEER_SOURCES)
+	@mkdir -p $(@D)
+	mpicc.$* $(PEER_BUILD) -O3 -march=native
+
 $(B)/bench/shmem-nicam: bench/shmem.c $(PEER_SOURCES) | all
 	@mkdir -p $(@D)
 	$(B)/lib/nicam/bin/oshcc $(PEER_BUILD)
@@ -18,11 +22,11 @@ $(B)/bench/csp-go: bench/csp.go
 	GOCACHE=$(abspath $(B))/go go build -o $@ $<
 
 $(B)/bench/nicam: $(call objects,examples/hash_table.nic.c)
-$(B)/bench/nicam $(B)/bench/msg $(B)/bench/csp: $(B)/%: $(B)/obj/%.o $(call objects,tools/samples.c) $(LIBRARY)
+$(B)/bench/nicam $(B)/bench/msg $(B)/bench/csp $(B)/bench/plane: $(B)/%: $(B)/obj/%.o $(call objects,tools/samples.c) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) $(call WITH_NICAM,..)
 
-bench: all $(addprefix $(B)/bench/,nicam msg csp csp-go mpi-openmpi mpi-mpich shmem-nicam shmem-openmpi) ## Time nicam beside its peers; ROWS=PATTERN picks rows
+bench: all $(addprefix $(B)/bench/,nicam msg csp csp-go plane plane-openmpi plane-mpich mpi-openmpi mpi-mpich shmem-nicam shmem-openmpi) ## Time nicam beside its peers; ROWS=PATTERN picks rows
 	@NICAM_BUILD=$(abspath $(B)) bench/run
 
 .PHONY: bench

@@ -16,9 +16,9 @@ def beside($peer):
   (reduce $runs[].row as $row ([]; if any(. == $row) then . else . + [$row] end) | .[] as $row
    | ($runs | map(select(.row == $row)) | group_by(.who)
       | map({key: .[0].who, value: map(.us)})) as $all
-   | ($all | map(select(.key | IN($ours[], "processes") | not)) | min_by(.value | median)) as $peer
+   | ($all | map(select(.key | IN($ours[], "alone") | not)) | min_by(.value | median)) as $peer
    | [$row, $peer.key // "none", ($peer.value | if . then figure else "" end),
       (($all | from_entries) as $by
-       | if $by.processes then ($by.processes | beside($peer)), ($ours[1:][] | "", "")
+       | if $by.alone then ($by.alone | beside($peer)), ($ours[1:][] | "", "")
          else $ours[] | $by[.] | beside($peer) end)]
    | "| \(join(" | ")) |")

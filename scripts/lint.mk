@@ -7,7 +7,7 @@ PRODUCT_SOURCES := $(wildcard fabric/*.c firmware/*.c libnicam/*/*.c libnicam/*/
 TEST_SOURCES := $(wildcard selftests/*/*.c)
 TIDY := clang-tidy-19 --quiet
 
-lint: lint-format lint-shell lint-tidy lint-compilers lint-sparse lint-driver ## Run the linters and the type checks
+lint: lint-format lint-shell lint-python lint-tidy lint-compilers lint-sparse lint-driver ## Run the linters and the type checks
 
 format: ## Format the C sources
 	clang-format-19 -i $(C_FILES)
@@ -17,6 +17,9 @@ lint-format:
 
 lint-shell:
 	@shellcheck $(SCRIPTS)
+
+lint-python:
+	@mypy --strict --ignore-missing-imports --no-error-summary --cache-dir $(B)/mypy bench/*.py
 
 lint-tidy: $(addprefix tidy/,$(PRODUCT_SOURCES) $(TEST_SOURCES) $(wildcard bench/*.c) firmware/bpf/image.c)
 
@@ -41,4 +44,4 @@ lint-sparse:
 			$(PMIX_CPPFLAGS) $(OPEN_MPI_CPPFLAGS) -multiarch-dir $(TRIPLET) $$file || exit; \
 	done
 
-.PHONY: lint format lint-format lint-shell lint-tidy lint-compilers lint-sparse
+.PHONY: lint format lint-format lint-shell lint-python lint-tidy lint-compilers lint-sparse

@@ -146,6 +146,8 @@ tools_name_the_board() {
 tap_start
 for board; do
 	report_cases "$board" "$SUITE" across_nodes "$board"
+	[[ $board == thread ]] || tap_test "$board: verifier_names_line_and_reason" verifier_names_the_line "$board"
+	[[ $board != "${NICAM_TEST_BRIEF-}" ]] || continue
 	tap_test "$board: suite_passes_on_one_node" on_one_node "$board"
 	tap_test "$board: suite_passes_over_ipv6" over_ipv6 "$board"
 	tap_test "$board: suite_passes_with_5_percent_loss" with_loss 3 "$board"
@@ -161,13 +163,13 @@ for board; do
 	tap_test "$board: stopped_rank_serves_memory_and_nic_handlers" stopped_target "$board"
 	tap_test "$board: stopped_rank_with_registered_memory_is_not_lost" stopped_for_long "$board"
 	tap_test "$board: barrier_completes_although_its_first_rank_is_stopped" stopped_first "$board"
-	tap_test "$board: verifier_names_line_and_reason" verifier_names_the_line "$board"
 	[[ $board == module ]] || continue
 	tap_test "$board: nic_handlers_run_in_the_library_without_privilege" without_the_right_to_load_bpf
 	tap_test "$board: registered_memory_needs_no_system_message" alone module 2 the_driver_serves_registered_memory_by_itself
 	tap_test "$board: suite_passes_with_no_memory_pinned_but_the_schedules" with_memlock 1048576
 	tap_test "$board: job_runs_with_a_memlock_limit_of_0" with_memlock 0 the_library_has_served_system_messages
 done
+[[ $1 != "${NICAM_TEST_BRIEF-}" ]] || tap_finish
 if [[ $1 == thread ]]; then
 	tap_test neighbours_do_without_process_vm_writev without_ptrace
 	tap_test copied_messages_do_not_hold_up_system_messages alone thread 1 \

@@ -20,6 +20,9 @@ for series in "${kernels[@]}"; do
 	seconds=900
 	# 6.12's verifier is the strictest that the image meets; 6.1 has no tcx.
 	[[ $series != 6.12 ]] || boards+=(bpf)
+	# Emulation is slow, so what has its full run elsewhere gets the suite only once here.
+	export NICAM_TEST_BRIEF=bpf
+	[[ $series != 6.1 ]] || NICAM_TEST_BRIEF=module
 	if [[ $series == kasan ]]; then
 		seconds=7200
 		export NICAM_TEST_JOB_SECONDS=1500
