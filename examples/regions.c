@@ -118,6 +118,8 @@ static void draw(const char *path, struct nicam_port *port, const struct image *
 	uint32_t *whole =
 		nicam_rank(port) ? NULL : calloc(image->rows * image->columns, sizeof(*whole));
 
+	if (!whole && !nicam_rank(port))
+		err(EXIT_FAILURE, "%s", path);
 	need(nicam_plane_gather(labels, 0, whole));
 	if (!whole)
 		return;

@@ -2,8 +2,9 @@
 /*
  * Planes: two-dimensional arrays that are spread over the ranks, in bands of rows.
  *
- * Every rank makes the same calls in the same order, from one thread at a time for each grid.
- * Each call acts as if a barrier followed it. Errors are as in nicam.h.
+ * Every rank makes the same calls in the same order, from one thread at a time for each port.
+ * As far as cells go, each call acts as if a barrier followed it. Errors are as in nicam.h. A
+ * rank that alone gets one, for want of memory or of a root's buffer, must end the job.
  *
  * A call's planes are of one grid and one type, unless it says otherwise. Its result may be one
  * of its operands. A value is a pointer to one cell of that type.
@@ -33,7 +34,7 @@ int nicam_grid_free(struct nicam_grid *grid);
 enum nicam_barriers {
 	NICAM_BARRIERS_HIDDEN,
 	NICAM_BARRIERS_BLOCKING, /* After each statement, for comparison. */
-	NICAM_BARRIERS_NONE, /* For timing only: stencils and shifts give wrong results. */
+	NICAM_BARRIERS_NONE, /* For timing only: what reads neighbours gives wrong results. */
 };
 
 int nicam_grid_barriers(struct nicam_grid *grid, enum nicam_barriers barriers);
@@ -136,7 +137,7 @@ int nicam_plane_reduce(const struct nicam_plane *from, enum nicam_reduction op,
 int nicam_plane_shift(struct nicam_plane *to, const struct nicam_plane *from, int down, int right,
 		      const void *outside);
 
-/* For reals: the sum of weights[1 + down][1 + right] times that neighbour, in that order. */
+/* For reals: the sum, in order, of each weights[1 + down][1 + right] but 0 times that neighbour. */
 int nicam_plane_stencil(struct nicam_plane *to, const struct nicam_plane *from,
 			const double weights[3][3], const void *outside);
 
@@ -201,7 +202,8 @@ int nicam_regions_label(struct nicam_plane *to, const struct nicam_regions *regi
 int nicam_regions_combine(struct nicam_plane *to, const struct nicam_regions *regions,
 			  const struct nicam_plane *from, enum nicam_reduction op);
 
-/* Set the bits of the cells that hold their region's least, or greatest, value. */
+/* Set the bits of the cells that hold their region's least, or greatest, value. With a NaN, none
+ * does. */
 int nicam_regions_select_min(struct nicam_plane *bits, const struct nicam_regions *regions,
 			     const struct nicam_plane *from);
 int nicam_regions_select_max(struct nicam_plane *bits, const struct nicam_regions *regions,

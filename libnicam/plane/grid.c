@@ -73,6 +73,8 @@ int nicam_grid_barriers(struct nicam_grid *grid, enum nicam_barriers barriers)
 	if ((unsigned int)barriers > NICAM_BARRIERS_NONE)
 		return nicam_report(grid->port, -EINVAL, "there are no barriers of kind %d",
 				    barriers);
+	if (grid->barriers == NICAM_BARRIERS_NONE)
+		grid->untrusted = grid->started;
 	grid->barriers = barriers;
 	return nicam_barrier(nicam_world(grid->port));
 }

@@ -26,6 +26,7 @@ struct nicam_grid {
 	/* Symmetric: what the neighbours put. Swaps are numbered from 1, alike on all ranks. */
 	struct nicam_mem edges;
 	u64 started, settled;
+	u64 untrusted; /* Up to this one, nobody may have waited for them. */
 	struct {
 		char *cells; /* Whose halo it fills. NULL if they are gone. */
 		size_t row_bytes;

@@ -121,7 +121,7 @@ int nicam_halo_send(struct nicam_plane *plane, char *cells)
 int nicam_halo_want(struct nicam_plane *plane)
 {
 	plane->halo_was_read = true;
-	return plane->swap ? 0 : nicam_halo_send(plane, plane->cells);
+	return plane->swap > plane->grid->untrusted ? 0 : nicam_halo_send(plane, plane->cells);
 }
 
 void nicam_halo_forget(struct nicam_grid *grid, const char *cells)

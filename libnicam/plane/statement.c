@@ -32,7 +32,7 @@ static void compute(const struct run *run, long first, long end)
 	statement->function(statement->context, &block);
 }
 
-static int want_halos(struct run *run)
+static int prepare_operands(struct run *run)
 {
 	const struct nicam_statement *statement = run->statement;
 	const struct nicam_grid *grid = run->grid;
@@ -41,6 +41,10 @@ static int want_halos(struct run *run)
 	for (int i = 0; i < NICAM_OPERANDS_MAX && statement->from[i] && !error; i++) {
 		struct nicam_plane *from = (struct nicam_plane *)statement->from[i];
 
+		if (from == statement->to && !(run->to = nicam_plane_spare(from)))
+			return -ENOMEM;
+		if (!statement->reads_halos)
+			continue;
 		if (!grid->first_row)
 			nicam_cells_fill(from->width, from->cells - from->row_bytes,
 					 statement->outside, grid->columns);
@@ -48,8 +52,6 @@ static int want_halos(struct run *run)
 			nicam_cells_fill(from->width,
 					 from->cells + grid->own_rows * from->row_bytes,
 					 statement->outside, grid->columns);
-		if (from == statement->to && !(run->to = nicam_plane_spare(from)))
-			return -ENOMEM;
 		error = nicam_halo_want(from);
 		run->swap = nicam_max(run->swap, from->swap);
 	}
@@ -122,7 +124,8 @@ int nicam_statement_run(const struct nicam_statement *statement)
 	struct nicam_plane *to = statement->to;
 	struct run run = { statement, to ? to->grid : statement->from[0]->grid,
 			   to ? to->cells : NULL, 0 };
-	int error = statement->reads_halos ? want_halos(&run) : 0;
+	int error =
+		statement->reads_halos || statement->reads_sideways ? prepare_operands(&run) : 0;
 
 	if (error)
 		return error;

@@ -8,7 +8,7 @@
 struct nicam_statement {
 	struct nicam_plane *to;
 	const struct nicam_plane *from[NICAM_OPERANDS_MAX]; /* Up to the first NULL. */
-	bool reads_halos;
+	bool reads_halos, reads_sideways;
 	const void *outside;
 	void (*function)(void *context, const struct nicam_block *block);
 	void *context;

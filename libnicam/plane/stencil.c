@@ -12,6 +12,7 @@
 struct stencil {
 	size_t width;
 	union nicam_total outside;
+	bool reads_halos;
 	int taps;
 	int right[TAPS_MAX];
 	long offset[TAPS_MAX];
@@ -20,6 +21,7 @@ struct stencil {
 
 static void add_tap(struct stencil *stencil, long columns, int down, int right, double weight)
 {
+	stencil->reads_halos |= down;
 	stencil->right[stencil->taps] = right;
 	stencil->offset[stencil->taps] = down * columns + right;
 	stencil->weight[stencil->taps++] = weight;
@@ -34,7 +36,7 @@ static int run(struct nicam_plane *to, const struct nicam_plane *from, const voi
 	if (from->type == NICAM_CELL_BIT)
 		stencil->outside.u = !!stencil->outside.u;
 	return nicam_statement_run(&(struct nicam_statement){
-		to, { from }, true, &stencil->outside, function, stencil });
+		to, { from }, stencil->reads_halos, true, &stencil->outside, function, stencil });
 }
 
 static void shift(void *context, const struct nicam_block *block)
@@ -114,7 +116,8 @@ int nicam_plane_shift(struct nicam_plane *to, const struct nicam_plane *from, in
 				TAPS(T, 1)                                                         \
 				TAPS(T, 2)                                                         \
 				TAPS(T, 3)                                                         \
-				TAPS(T, 4) TAPS(T, 5) TAPS(T, 6) TAPS(T, 7) TAPS(T, 8) default     \
+				TAPS(T, 4)                                                         \
+				TAPS(T, 5) TAPS(T, 6) TAPS(T, 7) TAPS(T, 8) default                \
 				    : weigh_taps_##T(stencil, &block, TAPS_MAX);                   \
 			}                                                                          \
 		}                                                                                  \

@@ -16,7 +16,7 @@ struct transpose {
 	struct nicam_shuffle shuffle;
 	const struct nicam_plane *to, *from;
 	char *cells;
-	long side; /* Of a tile. */
+	long height, width; /* Of a tile. */
 	long round;
 };
 
@@ -29,16 +29,16 @@ struct tile {
 static bool find_tile(const struct transpose *transpose, int source, int target, long number,
 		      struct tile *tile)
 {
-	long rows = nicam_band_rows(transpose->from->grid, source), side = transpose->side;
-	long columns = nicam_band_rows(transpose->to->grid, target),
-	     across = (columns + side - 1) / side;
+	long rows = nicam_band_rows(transpose->from->grid, source);
+	long columns = nicam_band_rows(transpose->to->grid, target);
+	long across = (columns + transpose->width - 1) / transpose->width;
 
-	if (!across || number / across * side >= rows)
+	if (!across || number / across * transpose->height >= rows)
 		return false;
-	tile->row = number / across * side;
-	tile->column = number % across * side;
-	tile->rows = (long)nicam_min(side, rows - tile->row);
-	tile->columns = (long)nicam_min(side, columns - tile->column);
+	tile->row = number / across * transpose->height;
+	tile->column = number % across * transpose->width;
+	tile->rows = (long)nicam_min(transpose->height, rows - tile->row);
+	tile->columns = (long)nicam_min(transpose->width, columns - tile->column);
 	return true;
 }
 
@@ -110,6 +110,18 @@ static void unpack(struct nicam_shuffle *shuffle, int source,
 		       tile.rows * to->width);
 }
 
+/* Square, unless a band is too thin for that. */
+static void shape_tiles(struct transpose *transpose)
+{
+	const struct nicam_plane *from = transpose->from;
+	long cells = (long)(nicam_shuffle_room(from->grid) / from->width);
+	long side = (long)sqrt((double)cells) / BAND * BAND;
+
+	transpose->height = (long)nicam_min(nicam_max(side, cells / transpose->to->grid->band),
+					    from->grid->band);
+	transpose->width = cells / transpose->height;
+}
+
 int nicam_plane_transpose(struct nicam_plane *to, const struct nicam_plane *from)
 {
 	struct transpose transpose = { .shuffle = { pack, unpack, NULL }, .to = to, .from = from };
@@ -123,8 +135,7 @@ int nicam_plane_transpose(struct nicam_plane *to, const struct nicam_plane *from
 				    from->grid->rows, from->grid->columns, from->grid->columns,
 				    from->grid->rows);
 	transpose.shuffle.grid = from->grid;
-	transpose.side = (long)sqrt((double)nicam_shuffle_room(from->grid) / (double)from->width);
-	transpose.side -= transpose.side % BAND;
+	shape_tiles(&transpose);
 	transpose.cells = to == from ? nicam_plane_spare(to) : to->cells;
 	if (!transpose.cells)
 		return -ENOMEM;

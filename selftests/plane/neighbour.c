@@ -140,8 +140,27 @@ CASE(statements_do_not_wait_for_data_that_they_do_not_need)
 	OK(nicam_plane_shift(b, a, 1, 0, NULL));
 	if (rank && rank == size - 1)
 		EVENTUALLY(suite_read(flag.base));
-	OK(nicam_plane_count(a, NICAM_ROW) ?: nicam_plane_op(b, a, NICAM_ADD, a));
+	OK(nicam_plane_count(a, NICAM_ROW)	      ?:
+		   nicam_plane_op(b, a, NICAM_ADD, a) ?:
+							nicam_plane_shift(b, b, 0, 1, NULL));
 	if (!rank)
 		OK(nicam_atomic64(port, size - 1, nicam_at(&flag, 0), NICAM_ATOMIC_SET, 1, NULL));
 	OK(nicam_free(port, &flag));
+}
+
+CASE(halos_are_right_again_after_a_time_without_barriers)
+{
+	struct nicam_plane *a, *b;
+	const int32_t *got;
+
+	use_shape(50, 50);
+	a = plane_of(NICAM_CELL_INT32, NULL);
+	b = plane_of(NICAM_CELL_INT32, NULL);
+	OK(nicam_plane_count(a, NICAM_ROW) ?: nicam_grid_barriers(grid, NICAM_BARRIERS_NONE));
+	usleep(rank * 5000);
+	OK(nicam_plane_shift(b, a, 1, 0, NULL) ?: nicam_grid_barriers(grid, NICAM_BARRIERS_HIDDEN));
+	OK(nicam_plane_shift(b, a, 1, 0, NULL));
+	got = whole_of(b);
+	EACH_CELL
+		EQUAL(got[i], (i / columns + 1) % rows);
 }
