@@ -99,9 +99,10 @@ static char *read_image(char *path, struct image *image)
 
 	if (!file)
 		err(EXIT_FAILURE, "%s", path);
-	first = ungetc(getc(file), file);
+	first = getc(file);
 	if (first != 'P' && first != 0x89)
 		errx(EXIT_FAILURE, "%s: this is neither a PGM nor a PNG", path);
+	ungetc(first, file);
 	pixels = first == 'P' ? read_pgm(path, file, image) : read_png(path, file, image);
 	fclose(file);
 	return pixels;

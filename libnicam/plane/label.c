@@ -47,7 +47,7 @@ NICAM_VECTORISED static u32 add_row(const struct nicam_regions *regions, long ro
 {
 	u64 *starts = regions->starts + row * regions->words, carried = 0;
 	u32 *parents = regions->parts, runs_above = row ? regions->first_runs[row - 1] : 0;
-	long columns = regions->grid->columns;
+	size_t columns = regions->grid->columns;
 	size_t words = regions->words;
 
 	regions->first_runs[row] = runs;

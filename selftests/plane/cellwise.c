@@ -85,8 +85,8 @@ CASE(what_c_leaves_undefined_has_a_value)
 	second = plane_of(NICAM_CELL_INT32, b);
 	to = plane_of(NICAM_CELL_INT32, NULL);
 	OP(int32_t, NICAM_DIVIDE, i ? 0 : INT32_MIN);
-	OP(int32_t, NICAM_REMAINDER, i ? a[i] : 0);
-	OP(int32_t, NICAM_SHIFT_LEFT, ((int[]){ 0, 7, 2 })[i]);
+	OP(int32_t, NICAM_REMAINDER, i == 1 ? 7 : !!i);
+	OP(int32_t, NICAM_SHIFT_LEFT, i == 1 ? 7 : i);
 	reals = plane_of(NICAM_CELL_DOUBLE, (double[]){ NAN, 1e30, -0.5 });
 	OK(nicam_plane_convert(to, reals));
 	EXPECT(int32_t, to, i == 1 ? INT32_MAX : 0);
