@@ -4,6 +4,7 @@
  * many switches, so a thief takes only from a queue whose head has waited since its last look.
  * One idle worker keeps watch in this way, in naps, and the others sleep.
  */
+#include <sched.h>
 #include <time.h>
 
 #include "failure.h"
@@ -89,6 +90,21 @@ static struct nicam_process *do_chores(struct nicam_worker *worker, u64 now)
 	return nicam_worker_take(worker);
 }
 
+/* The kernel may wake a thread on its waker's CPU, and leave both there for a long time. */
+static void step_aside(const struct nicam_worker *victim)
+{
+	int cpu = sched_getcpu();
+	cpu_set_t allowed, others;
+
+	if (cpu != nicam_load(&victim->cpu) || sched_getaffinity(0, sizeof(allowed), &allowed) ||
+	    CPU_COUNT(&allowed) < runtime->count)
+		return;
+	others = allowed;
+	CPU_CLR(cpu, &others);
+	sched_setaffinity(0, sizeof(others), &others);
+	sched_setaffinity(0, sizeof(allowed), &allowed);
+}
+
 /* Returns whether any other worker has made a process ready since the last look. */
 static bool look_around(struct nicam_worker *worker, bool *stole)
 {
@@ -103,6 +119,8 @@ static bool look_around(struct nicam_worker *worker, bool *stole)
 		worker->tails_seen[index] = nicam_acquire(&victim->tail);
 		stirring |= worker->tails_seen[index] != seen;
 		*stole = nicam_run_queue_steal(&worker->queue, victim, seen);
+		if (*stole)
+			step_aside(&runtime->workers[index]);
 	}
 	return stirring;
 }

@@ -187,9 +187,11 @@ struct nicam_process *nicam_worker_next(struct nicam_worker *worker)
 {
 	bool has_timers = nicam_load(&runtime->next_timer) != NICAM_FOREVER;
 
-	if (unlikely(!(++worker->switches % CHORE_SWITCHES)) &&
-	    (has_timers || nicam_load(&runtime->poll)))
-		return NULL;
+	if (unlikely(!(++worker->switches % CHORE_SWITCHES))) {
+		nicam_store(&worker->cpu, sched_getcpu());
+		if (has_timers || nicam_load(&runtime->poll))
+			return NULL;
+	}
 	if (unlikely(nicam_load(&runtime->inbox.first) || (has_timers && nicam_timers_are_late())))
 		return NULL;
 	return nicam_worker_take(worker);

@@ -23,6 +23,7 @@ struct nicam_worker {
 	struct nicam_process *handed; /* For the idle context to run. */
 	struct nicam_stack *vacated; /* For it to free. */
 	u32 switches;
+	int cpu; /* Where it ran lately. */
 	struct nicam_stack_cache stacks;
 	u64 *tails_seen; /* Of each worker's queue, at this one's last look. */
 
