@@ -22,7 +22,7 @@ $(B)/bench/csp-go: bench/csp.go
 	GOCACHE=$(abspath $(B))/go go build -o $@ $<
 
 $(B)/bench/nicam: $(call objects,examples/hash_table.nic.c)
-$(B)/bench/nicam $(B)/bench/msg $(B)/bench/csp $(B)/bench/plane: $(B)/%: $(B)/obj/%.o $(call objects,tools/samples.c) $(LIBRARY)
+$(B)/bench/nicam $(B)/bench/msg $(B)/bench/csp $(B)/bench/plane $(B)/bench/verbs: $(B)/%: $(B)/obj/%.o $(call objects,tools/samples.c) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) $(call WITH_NICAM,..)
 

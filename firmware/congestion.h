@@ -18,7 +18,7 @@ static inline void nicam_congestion_init(struct nicam_congestion *congestion)
 /* A frame has completed, whose last transmission had this serial. */
 static inline void nicam_congestion_grow(struct nicam_congestion *congestion, u32 serial)
 {
-	if (nicam_before(serial, congestion->cut_serial))
+	if (congestion->fixed || nicam_before(serial, congestion->cut_serial))
 		return;
 	/* Keeps the mark near enough to compare across the wrap. */
 	congestion->cut_serial = serial;
@@ -35,7 +35,7 @@ static inline void nicam_congestion_grow(struct nicam_congestion *congestion, u3
 static inline void nicam_congestion_cut(struct nicam_congestion *congestion, u32 lost_serial,
 					u32 next_serial)
 {
-	if (nicam_before(lost_serial, congestion->cut_serial))
+	if (congestion->fixed || nicam_before(lost_serial, congestion->cut_serial))
 		return;
 	congestion->cut_serial = next_serial;
 	congestion->window /= 2;

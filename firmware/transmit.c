@@ -37,6 +37,15 @@ void nicam_tx_peer_init(struct nicam_tx_peer *peer, struct nicam_peer *rx, u32 i
 	}
 }
 
+void nicam_tx_peer_trust(struct nicam_tx_peer *peer, u32 window)
+{
+	peer->lossless = true;
+	for (int id = 0; id < NICAM_LANES; id++) {
+		peer->lanes[id].congestion.window = window;
+		peer->lanes[id].congestion.fixed = true;
+	}
+}
+
 void nicam_tx_set_state(struct nicam_tx_lane *lane, struct nicam_tx_frame *frame, u8 state)
 {
 	lane->flying += (state == NICAM_TX_FLYING) - (frame->state == NICAM_TX_FLYING);
@@ -69,7 +78,8 @@ void nicam_tx_set_timer(struct nicam_tx *tx, struct nicam_tx_lane *lane, u64 now
 /* How long to wait before a probe. Probing too early costs one small frame, and no window. */
 u64 nicam_tx_patience(const struct nicam_tx_peer *peer, u32 backoff)
 {
-	u64 patience = peer->rtt ? peer->rtt + 4 * peer->rtt_spread : FIRST_PATIENCE;
+	u64 patience =
+		peer->rtt && !peer->lossless ? peer->rtt + 4 * peer->rtt_spread : FIRST_PATIENCE;
 
 	/* Most frames ask for no acknowledgement, so on a clean path most probes are wasted. */
 	if (patience < MIN_PATIENCE << peer->calm / CALM_STEP)

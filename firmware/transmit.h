@@ -43,6 +43,7 @@ struct nicam_congestion {
 	u32 threshold;
 	u32 credit;
 	u32 cut_serial; /* Losses of earlier transmissions have been paid for. */
+	bool fixed; /* The wire has a congestion control of its own. */
 	bool limited; /* The window, and not the rank, is what holds the lane back. */
 };
 
@@ -78,6 +79,7 @@ struct nicam_tx_peer {
 	struct nicam_peer *rx;
 	u32 index;
 	int error; /* Final. */
+	bool lossless;
 	u64 rtt, rtt_spread;
 	u32 calm; /* Probes since the last loss, for frames that had asked for no answer. */
 	struct nicam_tx_lane lanes[NICAM_LANES];
@@ -100,6 +102,12 @@ struct nicam_tx {
 
 /* The peer is zeroed, and rx is what the receive half has for the same index. */
 void nicam_tx_peer_init(struct nicam_tx_peer *peer, struct nicam_peer *rx, u32 index);
+
+/*
+ * The wire loses nothing, and sees to congestion. What is left to do is to learn
+ * when frames have been applied, and to offer again what a full ring turns away.
+ */
+void nicam_tx_peer_trust(struct nicam_tx_peer *peer, u32 window);
 
 /* Queues a private copy of a command. Returns 0, or -EINVAL with nothing done. */
 int nicam_tx_post(struct nicam_tx *tx, struct nicam_tx_peer *peer,

@@ -94,7 +94,7 @@ int nicam_at_close(struct nicam_port *port, void (*function)(void *context), voi
 
 /* Boards */
 
-/* "module", "bpf" or "thread". */
+/* "verbs", "module", "bpf" or "thread". */
 const char *nicam_board(const struct nicam_port *port);
 
 /* The boards in the order that "auto" tries them, then NULL. */

@@ -24,6 +24,10 @@ $(B)/selftests/shmem/suite: $(call objects,selftests/shmem/*.c selftests/lib/cas
 	@mkdir -p $(@D)
 	$(LINK) $(call WITH_NICAM,../..)
 
+$(B)/selftests/vm/other_card.so: selftests/vm/other_card.c
+	@mkdir -p $(@D)
+	$(COMPILE) -fPIC -shared -o $@ $<
+
 include selftests/sim/Makefile.inc
 include selftests/mpi/Makefile.inc
 include selftests/nif/Makefile.inc

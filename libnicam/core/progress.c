@@ -130,10 +130,17 @@ static void watch_socket(struct nicam_core *core)
 	core->progress.watching = true;
 }
 
+static void watch_board(struct nicam_port *port)
+{
+	if (port->board_unwatched)
+		port->board->watch(port);
+}
+
 void nicam_progress_hand_over(struct nicam_core *core)
 {
 	nicam_store(&core->progress.attended_at, 0);
 	watch_socket(core);
+	watch_board(&core->port);
 }
 
 static u32 wanted_events(struct nicam_core *core)
@@ -204,6 +211,7 @@ static u32 plan_next_pass(struct nicam_core *core, bool attended, bool timed_out
 	if (!attended || !core->port.reading)
 		watch_socket(core);
 	if (!attended) {
+		watch_board(&core->port);
 		set_alarm(progress, unattended_span(core, nicam_now()));
 		return events;
 	}
@@ -213,7 +221,7 @@ static u32 plan_next_pass(struct nicam_core *core, bool attended, bool timed_out
 	 */
 	nicam_fence_all();
 	span = nicam_load(&progress->waiters) ? NICAM_NEVER : needed_span(core);
-	if (events & ~NICAM_EVENT_SENT || !progress->watching)
+	if (events & ~NICAM_EVENT_SENT || !progress->watching || core->port.board_unwatched)
 		span = nicam_min(span, progress->tick);
 	if (span < progress->alarm_span)
 		set_alarm(progress, span);
@@ -231,6 +239,8 @@ static bool serve_port(struct nicam_core *core, const bool *ready, u64 now)
 		if (!port->board->receive(port, now))
 			break;
 	}
+	if (ready[BOARD] && port->board->woken)
+		port->board->woken(port);
 	if (ready[NODE])
 		nicam_meet_receive(port);
 	if (port->outbox.holding)
@@ -276,7 +286,7 @@ static bool make_pass(struct nicam_core *core, const bool *ready)
 	/* Arms first and looks after, so that nothing can arrive unnoticed in between. */
 	if (events) {
 		arm(core, events);
-		more |= !nicam_load(&port->reading) && port->board->has_news(port);
+		more |= !nicam_load(&port->reading) && nicam_port_has_news(port);
 	}
 	more |= nicam_mail_run(core, false);
 	if (!more && events && ((events & NICAM_EVENT_MEMORY) || nicam_mail_is_waiting(core)))

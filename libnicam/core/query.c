@@ -82,8 +82,12 @@ const char *nicam_stat(const struct nicam_port *port, int index, uint64_t *value
 	static const char *const names[] = { NICAM_STATS(NAME) };
 #undef NAME
 
-	if (index < 0 || (size_t)index >= ARRAY_SIZE(names))
+	if (index < 0)
 		return NULL;
+	if ((size_t)index >= ARRAY_SIZE(names))
+		return port->board->stat ?
+			       port->board->stat(port, index - ARRAY_SIZE(names), value) :
+			       NULL;
 	*value = nicam_load((const u64 *)&port->mapped->stats + index);
 	return names[index];
 }

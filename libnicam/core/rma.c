@@ -41,8 +41,9 @@ static inline int start_put(struct nicam_port *port, int rank, struct nicam_addr
 	return error || !length ? error : nicam_issue(port, rank, &transfer, 1, false);
 }
 
-int nicam_put(struct nicam_port *port, int rank, struct nicam_addr to, const void *from,
-	      size_t length)
+static __attribute__((noinline)) int put_and_wait(struct nicam_port *port, int rank,
+						  struct nicam_addr to, const void *from,
+						  size_t length)
 {
 	struct nicam_request request;
 
@@ -50,10 +51,60 @@ int nicam_put(struct nicam_port *port, int rank, struct nicam_addr to, const voi
 				    start_put(port, rank, to, from, length, &request));
 }
 
+/* Whatever is amiss is left for the usual way to report. */
+static inline bool may_put_inline(struct nicam_port *port, int rank, struct nicam_addr to,
+				  const void *from, size_t length)
+{
+	return length - 1 < nicam_load(&port->inline_bytes) && length <= to.room && from &&
+	       (u32)rank < nicam_acquire(&port->peer_count) &&
+	       nicam_load(&port->entries[rank].neighbour) == NICAM_REMOTE;
+}
+
+/* The short way, for a board that takes small puts as they are. False if it has not. */
+static inline __attribute__((always_inline)) bool put_inline(struct nicam_port *port,
+							     const struct nicam_entry *entry,
+							     u64 address, const void *from,
+							     size_t length)
+{
+	struct nicam_conn *conn;
+
+	nicam_lock(port);
+	conn = entry->conn;
+	if (unlikely(!conn || entry->backlog || conn->queues[NICAM_LANE_REQUEST].slots ||
+		     !port->board->put_inline(port, conn, address, from, length))) {
+		nicam_unlock(port);
+		return false;
+	}
+	port->outbox.unrung++;
+	/* The put that began the burst has set the timer. */
+	if (likely(nicam_outbox_is_bursting(&port->outbox, &conn->queues[NICAM_LANE_REQUEST]))) {
+		pthread_mutex_unlock(&port->lock);
+		return true;
+	}
+	nicam_outbox_dispatch(port, &conn->queues[NICAM_LANE_REQUEST], false);
+	nicam_leave(nicam_core_of(port));
+	return true;
+}
+
+int nicam_put(struct nicam_port *port, int rank, struct nicam_addr to, const void *from,
+	      size_t length)
+{
+	if (may_put_inline(port, rank, to, from, length) && !nicam_in_handler &&
+	    put_inline(port, &port->entries[rank], to.address, from, length))
+		return 0;
+	return put_and_wait(port, rank, to, from, length);
+}
+
 int nicam_put_nb(struct nicam_port *port, int rank, struct nicam_addr to, const void *from,
 		 size_t length, struct nicam_request *request)
 {
-	return nicam_issue_result(port, request, start_put(port, rank, to, from, length, request));
+	if (!may_put_inline(port, rank, to, from, length) ||
+	    !put_inline(port, &port->entries[rank], to.address, from, length))
+		return nicam_issue_result(port, request,
+					  start_put(port, rank, to, from, length, request));
+	if (request)
+		*request = (struct nicam_request){};
+	return 0;
 }
 
 static inline int start_get(struct nicam_port *port, int rank, struct nicam_transfer *transfer,

@@ -199,8 +199,11 @@ static void ask_if_due(struct nicam_team *team, u32 arrived, u64 now)
 	} else {
 		return;
 	}
+	/* Where no signal is ever lost, a question only tests that the peer lives. */
 	team->rounds.ask_interval =
-		nicam_min(nicam_max((now - team->rounds.since) / 4, ASK_MIN), ASK_MAX);
+		port->board->lossless ?
+			ASK_MAX :
+			nicam_min(nicam_max((now - team->rounds.since) / 4, ASK_MIN), ASK_MAX);
 	team->rounds.ask_at = now + team->rounds.ask_interval;
 }
 

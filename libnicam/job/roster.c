@@ -18,7 +18,8 @@ struct card {
 	u64 node; /* The same for ranks in one network namespace of one kernel. */
 	u64 cpus; /* The same for ranks that may run on one set of CPUs. */
 	u64 tag;
-	u32 board;
+	u16 board;
+	u16 has_better_board;
 	u32 board_was_named;
 };
 
@@ -54,6 +55,15 @@ static u64 hash_node(struct nicam_port *port, u64 kernel)
 		    port->identity.addresses, sizeof(port->identity.addresses));
 }
 
+static u16 board_number(const struct nicam_board *board)
+{
+	u16 number = 0;
+
+	while (nicam_board_at(number) != board)
+		number++;
+	return number;
+}
+
 static void fill_card(struct nicam_port *port, struct card *card, const cpu_set_t *cpus)
 {
 	u64 kernel = hash_kernel();
@@ -62,9 +72,9 @@ static void fill_card(struct nicam_port *port, struct card *card, const cpu_set_
 			       .node = hash_node(port, kernel),
 			       .cpus = hash(kernel, cpus, sizeof(*cpus)),
 			       .tag = port->node.tag,
+			       .board = board_number(port->board),
+			       .has_better_board = !!port->better_board,
 			       .board_was_named = !!port->settings.board };
-	while (nicam_board_at((int)card->board) != port->board)
-		card->board++;
 }
 
 static int by_node_then_rank(const void *a, const void *b, void *context)
@@ -143,6 +153,28 @@ static int enter_ranks(struct nicam_port *port, struct card *cards, u32 extra_pe
 	return number_nodes(port, cards);
 }
 
+static int gather(void *job, const void *mine, void *all, size_t length)
+{
+	return ((struct nicam_job *)job)->ops->allgather(job, mine, all, length);
+}
+
+static int try_better_board(struct nicam_port *port, struct nicam_job *job, struct card *cards)
+{
+	struct nicam_bootstrap ranks = { job->rank, job->size, gather, job };
+	bool one_node = true;
+	int reaches;
+
+	for (u32 rank = 0; rank < port->size; rank++) {
+		if (!cards[rank].has_better_board)
+			return 0;
+		one_node &= cards[rank].node == cards[0].node;
+	}
+	reaches = one_node ? 0 : port->better_board->reaches(&port->settings, &ranks);
+	for (u32 rank = 0; reaches > 0 && rank < port->size; rank++)
+		cards[rank].board = board_number(port->better_board);
+	return reaches < 0 ? reaches : 0;
+}
+
 int nicam_roster_fill(struct nicam_port *port, struct nicam_job *job, unsigned int extra_peers,
 		      bool *crowded)
 {
@@ -156,8 +188,9 @@ int nicam_roster_fill(struct nicam_port *port, struct nicam_job *job, unsigned i
 	sched_getaffinity(0, sizeof(cpus), &cpus);
 	fill_card(port, &own, &cpus);
 	port->node.id = own.node;
-	error = job->ops->allgather(job, &own, cards, sizeof(own)) ?:
-			enter_ranks(port, cards, extra_peers);
+	error = job->ops->allgather(job, &own, cards, sizeof(own));
+	error = error ?: try_better_board(port, job, cards);
+	error = error ?: enter_ranks(port, cards, extra_peers);
 	for (u32 rank = 0; rank < port->size; rank++)
 		sharers += cards[rank].cpus == own.cpus;
 	*crowded = sharers > CPU_COUNT(&cpus);

@@ -5,6 +5,7 @@
 #include "port.h"
 
 static const struct nicam_board *const boards[] = {
+	&nicam_board_verbs,
 	&nicam_board_module,
 	&nicam_board_bpf,
 	&nicam_board_thread,
@@ -42,10 +43,14 @@ int nicam_board_choose(struct nicam_port *port)
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(boards); i++) {
 		port->board = boards[i];
+		if (port->board->reaches && port->size == 1)
+			continue;
 		error = port->board->probe(&reason);
 		if (!error && port->board->advise)
 			error = port->board->advise(&reason);
-		if (!error)
+		if (!error && port->board->reaches)
+			port->better_board = port->board;
+		else if (!error)
 			return 0;
 	}
 	return refuse(port, error, &reason);

@@ -3,14 +3,26 @@
 #ifndef NICAM_PORT_BOARD_H
 #define NICAM_PORT_BOARD_H
 
+#include <stdint.h>
 #include <sys/uio.h>
 
 #include "firmware/transmit.h"
 #include "report.h"
 
+struct nicam_bootstrap;
 struct nicam_conn;
 struct nicam_nic;
+struct nicam_pending;
+struct nicam_queue;
 struct nicam_segment;
+struct nicam_settings;
+struct nicam_transfer;
+
+/* What a board with a wire of its own may add to a greeting. Its first word is not 0. */
+#define NICAM_NOTE_BYTES 64
+
+/* From move(): the transfer is to be packed into frames. */
+#define NICAM_BY_FRAME 1
 
 /*
  * Once the port is open, all but nic_load and those for segments are called under
@@ -19,11 +31,17 @@ struct nicam_segment;
 struct nicam_board {
 	const char *name;
 	bool in_library; /* The receive half runs nowhere else. */
+	bool lossless; /* Frames that it sends arrive, or the peer is lost. */
 
 	/* A quick look, before the ranks of a node agree on their boards. */
 	int (*probe)(struct nicam_reason *reason);
 	/* Optional: a reason for auto to pass over a board that would work. */
 	int (*advise)(struct nicam_reason *reason);
+	/*
+	 * For a board with a wire of its own, which auto takes for all ranks or none.
+	 * They call it together. Returns 1 if the wire joins them, 0 if not, or an error.
+	 */
+	int (*reaches)(const struct nicam_settings *settings, const struct nicam_bootstrap *job);
 	/*
 	 * Provides port->mapped, state, peers and slots. Ranks of a node that
 	 * chose one board call it together. close follows even if it fails.
@@ -43,31 +61,49 @@ struct nicam_board {
 
 	/* Optional: a peer's frames will arrive on this interface. */
 	void (*expect)(struct nicam_port *port, u32 ifindex);
+	/* Optional: write the note for a greeting, and take the peer's. Both may be repeated. */
+	int (*introduce)(struct nicam_port *port, struct nicam_conn *conn, void *note);
+	int (*accept)(struct nicam_port *port, struct nicam_conn *conn, const void *note);
 	/* Optional: the peer is set up, and about to go live. */
 	int (*peer_add)(struct nicam_port *port, struct nicam_conn *conn);
+	/* Optional: the peer is lost. True if the board has said why. */
+	bool (*peer_lose)(struct nicam_port *port, struct nicam_conn *conn, int error);
 	void (*farewell)(struct nicam_port *port);
 
 	void (*post)(struct nicam_port *port, struct nicam_conn *conn,
 		     const struct nicam_command *command);
+	/* Optional: takes a put or a get as nicam_pack() would, or returns NICAM_BY_FRAME. */
+	int (*move)(struct nicam_port *port, struct nicam_queue *queue,
+		    struct nicam_transfer *transfer, struct nicam_pending *owner);
+	/* The same for a put of at most port->inline_bytes, with nothing ahead of it. Or false. */
+	bool (*put_inline)(struct nicam_port *port, struct nicam_conn *conn, u64 address,
+			   const void *from, size_t length);
 	void (*doorbell)(struct nicam_port *port, u64 now);
 	/* Takes what has arrived for the transmit half, or from it. True if there may be more. */
 	bool (*poll)(struct nicam_port *port, u64 now);
 	/* Serves one datagram from the socket. False if there is none. */
 	bool (*receive)(struct nicam_port *port, u64 now);
-	/* Whether poll may find anything. Needs no lock. */
+	/* Optional: whether poll may find anything. Needs no lock. See also port->polled. */
 	bool (*has_news)(struct nicam_port *port);
+	/* Optional: has board_fd signal the next news, once; and takes that signal. */
+	void (*watch)(struct nicam_port *port);
+	void (*woken)(struct nicam_port *port);
 	/* Sends frames that the library has made, as nicam_board_transmit() describes. */
 	void (*send)(struct nicam_port *port, struct nicam_conn *conn, struct iovec *frames,
 		     u32 count, bool cautious);
+
+	/* Optional: counters of its own, as nicam_stat() gives them. Needs no lock. */
+	const char *(*stat)(const struct nicam_port *port, u32 index, uint64_t *value);
 };
 
-extern const struct nicam_board nicam_board_module, nicam_board_bpf, nicam_board_thread;
+extern const struct nicam_board nicam_board_verbs, nicam_board_module, nicam_board_bpf,
+	nicam_board_thread;
 
 /* In the order that auto tries them; NULL past the last. */
 const struct nicam_board *nicam_board_at(int index);
 const struct nicam_board *nicam_board_find(const char *name);
 
-/* Sets port->board from the settings. */
+/* Sets port->board from the settings, and port->better_board if auto would rather have that. */
 int nicam_board_choose(struct nicam_port *port);
 
 /* Opens port->board and no other. */

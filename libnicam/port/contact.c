@@ -18,7 +18,7 @@
 struct contact_frame {
 	struct nicam_header header;
 	struct nicam_contact contact;
-	u8 padding[NICAM_FRAME_MAX];
+	u8 padding[NICAM_FRAME_MAX]; /* Starts with the board's note, in HELLO and ECHO. */
 };
 
 static void send_step(struct nicam_port *port, struct nicam_conn *conn, struct nicam_path *path,
@@ -39,7 +39,14 @@ static void send_step(struct nicam_port *port, struct nicam_conn *conn, struct n
 	};
 	struct iovec bytes = { &frame,
 			       trial ? frame_size : offsetof(struct contact_frame, padding) };
+	int error = trial && port->board->introduce ?
+			    port->board->introduce(port, conn, frame.padding) :
+			    0;
 
+	if (error) {
+		nicam_conn_fail(port, conn, error);
+		return;
+	}
 	if (nicam_meet_is_wanted(port)) {
 		frame.contact.node = port->node.id;
 		frame.contact.tag = port->node.tag;
@@ -148,6 +155,12 @@ static void go_live(struct nicam_port *port, struct nicam_conn *conn)
 	nicam_conn_go_live(port, conn);
 }
 
+void nicam_contact_confirm(struct nicam_port *port, struct nicam_conn *conn)
+{
+	if (conn->state == NICAM_CONN_COMMITTING && !conn->error)
+		go_live(port, conn);
+}
+
 /* On a port without a job, knowing its key is introduction enough. */
 static struct nicam_conn *find_sender(struct nicam_port *port,
 				      const struct nicam_datagram *datagram,
@@ -189,11 +202,38 @@ static void take_commit(struct nicam_port *port, struct nicam_conn *conn,
 		send_step(port, conn, &conn->path, NICAM_CONTACT_DONE, conn->frame_size);
 }
 
+/* Only the side that asked minds a peer on another wire. Its echo tells that side so. */
+static int take_note(struct nicam_port *port, struct nicam_conn *conn,
+		     const struct nicam_contact *contact, u32 length)
+{
+	const u32 *note = (const u32 *)(contact + 1);
+	bool noted = length >= offsetof(struct contact_frame, padding) + NICAM_NOTE_BYTES && *note;
+
+	if (noted && port->board->accept)
+		return port->board->accept(port, conn, note);
+	if (contact->step == NICAM_CONTACT_ECHO && (noted || port->board->accept))
+		return -EPROTONOSUPPORT;
+	return 0;
+}
+
+/* For a peer that is to be reached over the network. */
+static int prepare_board(struct nicam_port *port, struct nicam_conn *conn,
+			 const struct nicam_datagram *datagram, const struct nicam_contact *contact,
+			 u32 length)
+{
+	if (nicam_meet_is_wanted(port) && contact->node == port->node.id)
+		return 0;
+	if (port->board->expect)
+		port->board->expect(port, datagram->ifindex);
+	return contact->step <= NICAM_CONTACT_ECHO ? take_note(port, conn, contact, length) : 0;
+}
+
 void nicam_contact_receive(struct nicam_port *port, const struct nicam_datagram *datagram,
 			   const struct nicam_frame *frame, u32 length)
 {
 	const struct nicam_contact *contact = (const void *)(&frame->header + 1);
 	struct nicam_conn *conn = NULL;
+	int error;
 
 	if (length >= offsetof(struct contact_frame, padding) && !(contact->frame_size % 8) &&
 	    contact->frame_size >= NICAM_FRAME_MIN &&
@@ -204,10 +244,11 @@ void nicam_contact_receive(struct nicam_port *port, const struct nicam_datagram 
 		nicam_count(port->mapped, strays, 1);
 		return;
 	}
-	if (port->board->expect && !(nicam_meet_is_wanted(port) && contact->node == port->node.id))
-		port->board->expect(port, datagram->ifindex);
+	error = prepare_board(port, conn, datagram, contact, length);
 
-	if (contact->step == NICAM_CONTACT_HELLO) {
+	if (error) {
+		nicam_conn_fail(port, conn, error);
+	} else if (contact->step == NICAM_CONTACT_HELLO) {
 		take_hello(port, conn, datagram, contact);
 	} else if (contact->step == NICAM_CONTACT_ECHO && conn->state == NICAM_CONN_GREETING) {
 		adopt_path(port, conn, datagram, contact);

@@ -42,6 +42,22 @@ void nicam_hosted_unmap_slots(struct nicam_port *port)
 	port->tx.frames = NULL;
 }
 
+int nicam_hosted_open(struct nicam_port *port, struct nicam_reason *reason)
+{
+	port->mapped = nicam_map(-1, 0, sizeof(*port->mapped));
+	if (!port->mapped || nicam_hosted_map_state(port) || nicam_hosted_map_slots(port))
+		return nicam_explain(reason, -ENOMEM, "%s", strerror(ENOMEM));
+	return 0;
+}
+
+void nicam_hosted_close(struct nicam_port *port)
+{
+	nicam_hosted_unmap_slots(port);
+	nicam_hosted_unmap_state(port);
+	nicam_unmap(port->mapped, sizeof(*port->mapped));
+	port->mapped = NULL;
+}
+
 int nicam_hosted_start(struct nicam_port *port)
 {
 	port->state->key = port->identity.key;
@@ -223,6 +239,35 @@ static bool is_wake_up(const struct nicam_datagram *datagram)
 	return datagram->length == sizeof(zeros) && !memcmp(datagram->bytes, &zeros, sizeof(zeros));
 }
 
+/* True if the frame is a step of first contact, which is left to the caller. */
+static bool serve_frame(struct nicam_port *port, struct nicam_rx *rx,
+			const struct nicam_frame *frame, u32 length)
+{
+	int verdict = nicam_receive(port, rx, frame, length);
+
+	if (verdict == NICAM_STRAY)
+		nicam_count(port->mapped, strays, 1);
+	/* Even a get should keep a waiting caller up. */
+	else if (frame->header.type == NICAM_FRAME_DATA)
+		rx->events |= NICAM_EVENT_SENT;
+	return verdict == NICAM_CONTACT;
+}
+
+static struct nicam_rx *begin_run(struct nicam_port *port, const struct nicam_endpoint *source,
+				  u64 now)
+{
+	port->hosted->now = now;
+	port->hosted->rx.source = *source;
+	return nicam_hosted_begin(port);
+}
+
+void nicam_hosted_serve(struct nicam_port *port, const struct nicam_endpoint *source,
+			const struct nicam_frame *frame, u32 length, u64 now)
+{
+	serve_frame(port, begin_run(port, source, now), frame, length);
+	nicam_hosted_end(port);
+}
+
 bool nicam_hosted_receive(struct nicam_port *port, u64 now)
 {
 	struct nicam_datagram *datagram = &port->hosted->datagram;
@@ -239,21 +284,13 @@ bool nicam_hosted_receive(struct nicam_port *port, u64 now)
 		return true;
 	}
 
-	port->hosted->now = now;
-	rx = nicam_hosted_begin(port);
-	rx->source = datagram->path.remote;
+	rx = begin_run(port, &datagram->path.remote, now);
 	for (u32 offset = 0; offset < datagram->length; offset += datagram->frame_size) {
 		const struct nicam_frame *frame = (const void *)&datagram->bytes[offset];
 		u32 length = nicam_min(datagram->frame_size, datagram->length - offset);
-		int verdict = nicam_receive(port, rx, frame, length);
 
-		if (verdict == NICAM_CONTACT)
+		if (serve_frame(port, rx, frame, length))
 			nicam_contact_receive(port, datagram, frame, length);
-		else if (verdict == NICAM_STRAY)
-			nicam_count(port->mapped, strays, 1);
-		else if (frame->header.type == NICAM_FRAME_DATA)
-			rx->events |=
-				NICAM_EVENT_SENT; /* Even a get should keep a waiting caller up. */
 	}
 	nicam_hosted_end(port);
 	return true;

@@ -33,11 +33,17 @@ void nicam_hosted_stop(struct nicam_port *port);
 /* Serves one datagram from the socket. False if there is none. */
 bool nicam_hosted_receive(struct nicam_port *port, u64 now);
 
+/* Serves a frame that has come another way. */
+void nicam_hosted_serve(struct nicam_port *port, const struct nicam_endpoint *source,
+			const struct nicam_frame *frame, u32 length, u64 now);
+
 /* Brackets a direct call of the firmware. */
 struct nicam_rx *nicam_hosted_begin(struct nicam_port *port);
 void nicam_hosted_end(struct nicam_port *port);
 
 /* For struct nicam_board. */
+int nicam_hosted_open(struct nicam_port *port, struct nicam_reason *reason);
+void nicam_hosted_close(struct nicam_port *port);
 void nicam_hosted_post(struct nicam_port *port, struct nicam_conn *conn,
 		       const struct nicam_command *command);
 void nicam_hosted_doorbell(struct nicam_port *port, u64 now);

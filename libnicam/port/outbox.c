@@ -45,6 +45,11 @@ static void follow_nic_handlers(struct nicam_port *port)
 	}
 }
 
+static bool is_busy(const struct nicam_queue *queue)
+{
+	return queue->slots || queue->runs;
+}
+
 u64 nicam_outbox_hurry(struct nicam_port *port)
 {
 	struct nicam_outbox *outbox = &port->outbox;
@@ -60,7 +65,7 @@ u64 nicam_outbox_hurry(struct nicam_port *port)
 		struct nicam_queue *queue = pending->queue;
 
 		pending = TAILQ_PREV(pending, nicam_pending_list, link);
-		if (queue->hurried == outbox->issued || !queue->slots || queue->conn->error)
+		if (queue->hurried == outbox->issued || !is_busy(queue) || queue->conn->error)
 			continue;
 		queue->hurried = outbox->issued;
 		if (!queue->open)
@@ -68,6 +73,17 @@ u64 nicam_outbox_hurry(struct nicam_port *port)
 	}
 	nicam_outbox_flush(port);
 	return outbox->issued;
+}
+
+static int send_remote(struct nicam_port *port, struct nicam_queue *queue,
+		       struct nicam_transfer *transfer, struct nicam_pending *owner, bool system)
+{
+	int status = NICAM_BY_FRAME;
+
+	if (port->board->move && !system &&
+	    (transfer->code == NICAM_OP_PUT || transfer->code == NICAM_OP_GET))
+		status = port->board->move(port, queue, transfer, owner);
+	return status == NICAM_BY_FRAME ? nicam_pack(port, queue, transfer, owner, system) : status;
 }
 
 /* Returns 0 when the transfer needs no more, -EAGAIN if it must wait, or its error. */
@@ -88,7 +104,7 @@ static int advance(struct nicam_port *port, struct nicam_queue *queue,
 	if (neighbour != NICAM_REMOTE && !system)
 		return nicam_local_run(port, neighbour, queue->lane, transfer);
 	if (likely(conn->state == NICAM_CONN_LIVE))
-		return nicam_pack(port, queue, transfer, owner, system);
+		return send_remote(port, queue, transfer, owner, system);
 	nicam_contact_start(port, conn);
 	return -EAGAIN;
 }
@@ -117,9 +133,7 @@ static int add_to_backlog(struct nicam_port *port, struct nicam_queue *queue,
 		nicam_store(&outbox->copied_bytes, outbox->copied_bytes + copied);
 	nicam_request_hold(transfer->request);
 
-	waiting->pending.order = outbox->issued;
-	waiting->pending.queue = queue;
-	TAILQ_INSERT_TAIL(&outbox->pending, &waiting->pending, link);
+	nicam_pending_add(outbox, &waiting->pending, queue, NULL);
 	if (STAILQ_EMPTY(&queue->backlog))
 		TAILQ_INSERT_TAIL(&outbox->backlogged, queue, backlog_link);
 	STAILQ_INSERT_TAIL(&queue->backlog, waiting, link);
@@ -190,7 +204,7 @@ static void ring_alone(struct nicam_port *port)
 		end + nicam_min(nicam_max((end - start) / 2, BURST_GAP_MIN), BURST_GAP_MAX);
 }
 
-static void dispatch(struct nicam_port *port, struct nicam_queue *queue, bool urgent)
+void nicam_outbox_dispatch(struct nicam_port *port, struct nicam_queue *queue, bool urgent)
 {
 	struct nicam_outbox *outbox = &port->outbox;
 
@@ -228,12 +242,13 @@ int nicam_outbox_submit(struct nicam_port *port, u32 peer, u32 lane,
 		}
 	}
 	/* Part of the transfer may be on its way, so nothing later can be trusted to follow it. */
-	if (unlikely(status == -ENOMEM))
+	if (unlikely(status == -ENOMEM ||
+		     (status && port->entries[peer].neighbour == NICAM_REMOTE)))
 		nicam_conn_fail(port, conn, status);
 
 	nicam_pending_settle(outbox);
-	if (queue->slots)
-		dispatch(port, queue, urgent);
+	if (is_busy(queue))
+		nicam_outbox_dispatch(port, queue, urgent);
 	return status;
 }
 

@@ -84,6 +84,16 @@ void nicam_outbox_stop(struct nicam_port *port);
 int nicam_outbox_submit(struct nicam_port *port, u32 peer, u32 lane,
 			struct nicam_transfer *transfers, u32 count, bool urgent);
 
+/* For what has just been added to the queue: sends it, or holds it for the rest of a burst. */
+void nicam_outbox_dispatch(struct nicam_port *port, struct nicam_queue *queue, bool urgent);
+
+/* Then nicam_outbox_dispatch() would change nothing. */
+static inline bool nicam_outbox_is_bursting(const struct nicam_outbox *outbox,
+					    const struct nicam_queue *queue)
+{
+	return outbox->holding && queue->waits_seen == nicam_load(&outbox->waits);
+}
+
 /* A peer that has acknowledged everything and then died is missed only if it is spoken to. */
 #define NICAM_KEEPALIVE (500 * NICAM_MILLISECOND)
 /* Sends the transfer on the reply lane, unless that is busy already. */

@@ -80,6 +80,11 @@ static void explain(struct nicam_port *port, struct nicam_conn *conn, int error)
 	} else if (error == -ECONNABORTED) {
 		nicam_say(port, "%s %u cannot answer, since an operation of its was refused here",
 			  word, conn->index);
+	} else if (error == -EPROTONOSUPPORT) {
+		nicam_say(
+			port,
+			"of this port and %s %u, only one is on the verbs board; set NICAM_BOARD alike",
+			word, conn->index);
 	} else if (error != -ETIMEDOUT) {
 		nicam_say(port, "cannot send to %s %u: %s", word, conn->index, strerror(-error));
 	} else if (conn->state == NICAM_CONN_LIVE) {
@@ -102,7 +107,8 @@ void nicam_conn_fail(struct nicam_port *port, struct nicam_conn *conn, int error
 {
 	if (conn->error)
 		return;
-	explain(port, conn, error);
+	if (!port->board->peer_lose || !port->board->peer_lose(port, conn, error))
+		explain(port, conn, error);
 	conn->error = error;
 	/* For good, so that no later transfer to a neighbour goes round the error. */
 	nicam_release(&port->entries[conn->index].backlog, port->entries[conn->index].backlog + 1);

@@ -26,6 +26,7 @@ struct nicam_queue {
 	bool starved; /* It has found no slot since it last took one. */
 	struct nicam_slot *open; /* The frame that is being filled. */
 	u32 slots;
+	u32 runs; /* Of puts and gets that the board is moving by itself. */
 	STAILQ_HEAD(, nicam_waiting) backlog;
 	TAILQ_ENTRY(nicam_queue) open_link, backlog_link, unanswered_link;
 
@@ -68,6 +69,7 @@ struct nicam_conn {
 	bool refused; /* One of its system messages was out of bounds. Final. */
 
 	struct nicam_tx_peer tx; /* Where the transmit half runs in the library. */
+	struct nicam_link *link; /* The verbs board's. */
 	bool queued_in_kernel; /* A short cut might overtake frames that are in a qdisc. */
 };
 

@@ -74,6 +74,13 @@ void nicam_port_stop(struct nicam_port *port)
 	pthread_mutex_destroy(&port->lock);
 }
 
+void nicam_lock_contended(struct nicam_port *port)
+{
+	nicam_fetch_add(&port->contenders, 1);
+	pthread_mutex_lock(&port->lock);
+	nicam_fetch_add(&port->contenders, -1);
+}
+
 void nicam_port_fail(struct nicam_port *port, int error)
 {
 	if (!port->failure)
@@ -96,8 +103,8 @@ u64 nicam_port_deadline(struct nicam_port *port)
 
 bool nicam_port_has_work(struct nicam_port *port, u64 now)
 {
-	return port->board->has_news(port) || nicam_load(&port->outbox.backlog) ||
-	       nicam_port_deadline(port) <= now;
+	return nicam_load(&port->polled) || nicam_port_has_news(port) ||
+	       nicam_load(&port->outbox.backlog) || nicam_port_deadline(port) <= now;
 }
 
 bool nicam_port_poll(struct nicam_port *port, u64 now)

@@ -34,6 +34,7 @@ struct nicam_port {
 
 	/* The board's. */
 	const struct nicam_board *board;
+	const struct nicam_board *better_board; /* If it reaches every rank. */
 	void *board_data;
 	int board_fd; /* Readable when the board wakes the rank, if the socket is not. */
 	struct nicam_mapped *mapped;
@@ -49,6 +50,9 @@ struct nicam_port {
 	u32 events; /* What has happened since the lock was taken. */
 	u32 activity; /* Changes whenever a frame completes or data arrives. */
 	bool reading; /* Polling the board reads the socket, so callers need no help with that. */
+	bool polled; /* Only a poll can tell whether the board has news. */
+	bool board_unwatched; /* board_fd will stay silent until the board is told to watch. */
+	u32 inline_bytes; /* The most that put_inline takes. */
 	int failure; /* The first loss of a peer. */
 	u32 lost_peers;
 
@@ -79,6 +83,11 @@ void nicam_port_stop(struct nicam_port *port);
 
 /* Under the lock: takes in what has arrived, and sends what can go. True if there may be more. */
 bool nicam_port_poll(struct nicam_port *port, u64 now);
+
+static inline bool nicam_port_has_news(struct nicam_port *port)
+{
+	return port->board->has_news && port->board->has_news(port);
+}
 
 /* These two need no lock. */
 bool nicam_port_has_work(struct nicam_port *port, u64 now);
@@ -122,13 +131,12 @@ static inline void nicam_node_wake(struct nicam_port *port, u32 neighbour, u32 e
 		nicam_node_ring(port, neighbour, events);
 }
 
-static inline void nicam_lock(struct nicam_port *port)
+void nicam_lock_contended(struct nicam_port *port);
+
+static inline __attribute__((always_inline)) void nicam_lock(struct nicam_port *port)
 {
-	if (likely(!pthread_mutex_trylock(&port->lock)))
-		return;
-	nicam_fetch_add(&port->contenders, 1);
-	pthread_mutex_lock(&port->lock);
-	nicam_fetch_add(&port->contenders, -1);
+	if (unlikely(pthread_mutex_trylock(&port->lock)))
+		nicam_lock_contended(port);
 }
 
 /* For threads that spin, which would otherwise starve those that block. */

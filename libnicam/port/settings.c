@@ -35,7 +35,8 @@ static int read_board(struct nicam_port *port)
 	port->settings.board = nicam_board_find(value);
 	if (port->settings.board)
 		return 0;
-	return nicam_report(port, -EINVAL, "NICAM_BOARD is \"%s\"; use auto, module, bpf or thread",
+	return nicam_report(port, -EINVAL,
+			    "NICAM_BOARD is \"%s\"; use auto, verbs, module, bpf or thread",
 			    getenv("NICAM_BOARD"));
 }
 

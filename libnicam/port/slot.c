@@ -115,12 +115,7 @@ struct nicam_slot *nicam_slot_open(struct nicam_port *port, struct nicam_queue *
 	slot->system = false;
 	slot->last_fetch = &slot->fetches;
 
-	slot->pending.queue = queue;
-	slot->pending.order = owner ? owner->order : outbox->issued;
-	if (owner)
-		TAILQ_INSERT_BEFORE(owner, &slot->pending, link);
-	else
-		TAILQ_INSERT_TAIL(&outbox->pending, &slot->pending, link);
+	nicam_pending_add(outbox, &slot->pending, queue, owner);
 	queue->slots++;
 	queue->open = slot;
 	TAILQ_INSERT_TAIL(&outbox->open, queue, open_link);

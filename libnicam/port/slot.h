@@ -5,7 +5,7 @@
 
 #include "port.h"
 
-/* Opens a frame whose place in the port's order is just before that of owner, or last. */
+/* Opens a frame. owner is as for nicam_pending_add(). */
 struct nicam_slot *nicam_slot_open(struct nicam_port *port, struct nicam_queue *queue,
 				   struct nicam_pending *owner);
 
@@ -18,6 +18,18 @@ void nicam_slot_post(struct nicam_port *port, struct nicam_queue *queue, struct 
 /* Delivers the results in the reply, unless there is an error, and frees the slot. */
 void nicam_slot_finish(struct nicam_port *port, struct nicam_slot *slot, int status,
 		       const void *reply, u32 length);
+
+/* Its place in the port's order is just before that of owner, or last. */
+static inline void nicam_pending_add(struct nicam_outbox *outbox, struct nicam_pending *pending,
+				     struct nicam_queue *queue, struct nicam_pending *owner)
+{
+	pending->queue = queue;
+	pending->order = owner ? owner->order : outbox->issued;
+	if (owner)
+		TAILQ_INSERT_BEFORE(owner, pending, link);
+	else
+		TAILQ_INSERT_TAIL(&outbox->pending, pending, link);
+}
 
 static inline void nicam_pending_settle(struct nicam_outbox *outbox)
 {

@@ -241,3 +241,38 @@ CASE(the_library_has_served_system_messages, ALONE)
 	OK(strcmp((char *)mem.base + mem.size - 4, "far"));
 	CHECK(suite_stat("system_messages"));
 }
+
+CASE(a_put_outlives_the_registration_of_its_source)
+{
+	struct nicam_mem target = suite_alloc(500000), mem;
+	char *source = suite_buffer(target.size);
+
+	suite_fill(source, target.size, rank);
+	OK(nicam_put(port, next, nicam_at(&target, 0), source, 1) ?: nicam_quiet(port));
+	OK(nicam_register(port, source, target.size, &mem));
+	OK(nicam_put_nb(port, next, nicam_at(&target, 0), source, target.size, NULL));
+	OK(nicam_unregister(port, &mem) ?: nicam_barrier(world));
+	CHECK(suite_matches(target.base, target.size, previous));
+}
+
+/* Both words start a page, so they get the same address once the numbers have gone round. */
+CASE(an_address_that_is_used_again_names_the_new_memory, ALONE)
+{
+	static uint64_t words[2][512] __attribute__((aligned(4096)));
+	struct nicam_mem mem, theirs;
+	uint64_t first = 0;
+
+	for (uint64_t turn = 0; turn < 2; turn++) {
+		OK(nicam_register(port, words[turn], sizeof(uint64_t), &mem));
+		while (turn && rank && mem.address != first)
+			OK(nicam_unregister(port, &mem) ?:
+				   nicam_register(port, words[turn], sizeof(uint64_t), &mem));
+		first = mem.address;
+		theirs = mem;
+		OK(nicam_broadcast(world, 1, &theirs, sizeof(theirs)));
+		if (!rank)
+			OK(nicam_put(port, 1, nicam_at(&theirs, 0), &(uint64_t){ 1 + turn }, 8));
+		OK(nicam_barrier(world) ?: nicam_unregister(port, &mem));
+	}
+	CHECK(!rank || (words[0][0] == 1 && words[1][0] == 2));
+}

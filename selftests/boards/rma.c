@@ -316,3 +316,36 @@ CASE(a_put_can_exceed_four_gigabytes, ALONE)
 	for (size_t offset = 0; rank == 1 && offset < length; offset += MIB)
 		CHECK(suite_matches(bytes + offset, 5, offset / MIB));
 }
+
+/* A board may carry each kind its own way, and must still keep them in order. */
+CASE(puts_gets_and_atomics_on_one_word_keep_their_order)
+{
+	enum {
+		STEPS = 200,
+		WORDS = 3000
+	};
+	struct nicam_mem mem = suite_alloc(WORDS * sizeof(uint64_t));
+	uint64_t *wanted = suite_buffer(STEPS * sizeof(uint64_t)), word = 0;
+	uint64_t(*buffers)[WORDS] = suite_buffer(STEPS * sizeof(*buffers));
+	unsigned int seed = rank;
+
+	for (int i = 0; i < STEPS; i++) {
+		size_t length = rand_r(&seed) % 4 ? sizeof(word) : mem.size;
+		int kind = rand_r(&seed) % 3;
+
+		if (kind == 0) {
+			buffers[i][0] = word = 1000ULL * i;
+			OK(nicam_put_nb(port, next, nicam_at(&mem, 0), buffers[i], length, NULL));
+		} else if (kind == 1) {
+			OK(nicam_get_nb(port, next, buffers[i], nicam_at(&mem, 0), length, NULL));
+		} else {
+			OK(nicam_atomic64_nb(port, next, nicam_at(&mem, 0), NICAM_ATOMIC_ADD, 1,
+					     NULL, NULL));
+			buffers[i][0] = ++word;
+		}
+		wanted[i] = word;
+	}
+	OK(nicam_quiet(port));
+	for (int i = 0; i < STEPS; i++)
+		EQUAL(buffers[i][0], wanted[i]);
+}

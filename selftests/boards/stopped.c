@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* What the kernel boards do for a rank that is not running at all. */
+/* What the kernel and the card do for a rank that is not running at all. */
 #include <glob.h>
 #include <signal.h>
 #include <stdio.h>
@@ -39,7 +39,7 @@ static bool is_stopped(pid_t pid)
 	return stopped;
 }
 
-CASE(a_stopped_rank_serves_puts_gets_and_atomics, ALONE)
+static void serve_while_stopped(int atomics)
 {
 	struct nicam_mem mem = suite_alloc(1500000), word = suite_alloc(sizeof(uint64_t));
 	char *source = suite_buffer(mem.size), *fetched = suite_buffer(mem.size);
@@ -50,7 +50,7 @@ CASE(a_stopped_rank_serves_puts_gets_and_atomics, ALONE)
 	if (rank == target) {
 		raise(SIGSTOP);
 		CHECK(suite_matches(mem.base, mem.size, 1));
-		EQUAL(*(uint64_t *)word.base, 100);
+		EQUAL(*(uint64_t *)word.base, atomics);
 	} else if (!rank) {
 		EVENTUALLY(is_stopped(pids[target]));
 		suite_fill(source, mem.size, 1);
@@ -58,7 +58,7 @@ CASE(a_stopped_rank_serves_puts_gets_and_atomics, ALONE)
 		OK(nicam_quiet(port));
 		OK(nicam_get(port, target, fetched, nicam_at(&mem, 0), mem.size));
 		CHECK(suite_matches(fetched, mem.size, 1));
-		for (int i = 0; i < 100; i++) {
+		for (int i = 0; i < atomics; i++) {
 			OK(nicam_atomic64(port, target, nicam_at(&word, 0), NICAM_ATOMIC_ADD, 1,
 					  &old));
 			EQUAL(old, i);
@@ -66,6 +66,16 @@ CASE(a_stopped_rank_serves_puts_gets_and_atomics, ALONE)
 		CHECK(is_stopped(pids[target]));
 		OK(kill(pids[target], SIGCONT));
 	}
+}
+
+CASE(a_stopped_rank_serves_puts_gets_and_atomics, ALONE)
+{
+	serve_while_stopped(100);
+}
+
+CASE(a_stopped_rank_serves_puts_and_gets, ALONE)
+{
+	serve_while_stopped(0);
 }
 
 /* The stop outlasts NICAM_TIMEOUT, which is the situation under test. */

@@ -42,10 +42,14 @@ uint64_t suite_stat(const char *name)
 	suite_fail(__FILE__, __LINE__, name, 0, 1);
 }
 
+static bool is_in_kernel(void)
+{
+	return !strcmp(nicam_board(port), "module") || !strcmp(nicam_board(port), "bpf");
+}
+
 bool suite_may_load_bpf(void)
 {
-	return strcmp(nicam_board(port), "thread") != 0 && !getenv("NICAM_TEST_NO_BPF") &&
-	       !getenv("NICAM_TEST_UNPINNED");
+	return is_in_kernel() && !getenv("NICAM_TEST_NO_BPF") && !getenv("NICAM_TEST_UNPINNED");
 }
 
 static void settle(void)
@@ -59,7 +63,6 @@ static void settle(void)
 static void check_board(void)
 {
 	const char *wanted = getenv("NICAM_BOARD");
-	bool in_kernel = strcmp(nicam_board(port), "thread") != 0;
 	bool leads = !rank || nicam_node_of(port, rank - 1) != nicam_node_of(port, rank);
 
 	if (wanted)
@@ -69,7 +72,9 @@ static void check_board(void)
 	CHECK(suite_stat("frames_in"));
 	if (getenv("NICAM_TEST_UNPINNED"))
 		CHECK(suite_stat("system_messages"));
-	if (in_kernel)
+	if (!strcmp(nicam_board(port), "verbs"))
+		CHECK(suite_stat("work_requests"));
+	if (is_in_kernel())
 		CHECK(suite_stat("frames_offloaded"));
 	else
 		EQUAL(suite_stat("frames_offloaded"), 0);

@@ -39,7 +39,7 @@ report_cases() {
 		if grep -qx "passed $name" "$TAP_LOG"; then
 			ktap_test_pass "$1: $name"
 		else
-			tap_report "$1: $name" $((status ? status : 1))
+			TAP_LOG=<(tail -n 1 "$TAP_LOG") tap_report "$1: $name" $((status ? status : 1))
 		fi
 	done
 	tap_report "$1: did_the_work_and_closed" $status

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
 
+#include "../optional.h"
 #include "libbpf.h"
 
 static struct nicam_libbpf calls;
@@ -10,16 +10,9 @@ static bool complete;
 
 static void load(void)
 {
-	void *library = dlopen("libbpf.so.1", RTLD_NOW | RTLD_LOCAL);
+	static const char *const names[] = { NICAM_LIBBPF_CALLS(NICAM_OPTIONAL_NAME) NULL };
 
-	if (!library)
-		return;
-	complete = true;
-#define RESOLVE(name)                       \
-	calls.name = dlsym(library, #name); \
-	complete = complete && calls.name;
-	NICAM_LIBBPF_CALLS(RESOLVE)
-#undef RESOLVE
+	complete = nicam_optional_load("libbpf.so.1", names, &calls);
 }
 
 const struct nicam_libbpf *nicam_libbpf(void)
