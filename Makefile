@@ -83,7 +83,7 @@ $(IMAGE): firmware/bpf/image.c
 	$(BPF_CC) $(BPF_CFLAGS) $(BPF_WERROR) $(BPF_INLINE) \
 		-fdebug-prefix-map=$(CURDIR)=. -MMD -MP -MF $(B)/obj/image.d -c -o $@ $<
 
-$(B)/bin/nicam_info: $(B)/obj/tools/ports.o
+$(B)/bin/nicam_info: $(B)/obj/tools/ports.o $(B)/obj/tools/ask.o
 $(B)/bin/nicam_%: $(B)/obj/tools/%.o $(call objects,tools/options.c tools/samples.c) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(LINK) $(call WITH_NICAM,..)

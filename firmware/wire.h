@@ -157,7 +157,7 @@ struct nicam_contact {
 	u32 step;
 	u32 frame_size;
 	u32 index; /* The receiver's index at the sender. */
-	u32 rank; /* The sender's: a hint for finding its key. */
+	u32 reserved;
 	u64 key; /* The sender's. */
 	u64 node, tag; /* The sender's if it would meet a neighbour, and else 0. */
 };

@@ -92,6 +92,17 @@ int nicam_ping(struct nicam_port *port, int rank);
 /* For layers on top. It is called when the port closes, after the last handler has run. */
 int nicam_at_close(struct nicam_port *port, void (*function)(void *context), void *context);
 
+struct nicam_inquiry;
+
+/*
+ * For layers on top. When `nicam_info PID` asks, the progress thread calls describe(),
+ * which adds a line for each thing that the layer waits for, and must not wait itself.
+ */
+int nicam_at_inquiry(struct nicam_port *port,
+		     void (*describe)(struct nicam_inquiry *inquiry, void *context), void *context);
+void nicam_inquiry_add(struct nicam_inquiry *inquiry, const char *format, ...)
+	__attribute__((format(printf, 2, 3)));
+
 /* Boards */
 
 /* "verbs", "module", "bpf" or "thread". */

@@ -2,6 +2,7 @@
 TARGETS ?= sim launcher nif mpirun boards shmem mpi fabric csp plane network tools vm
 KSELFTEST := $(B)/kselftest/kselftest.h
 
+comma := ,
 emit = $(foreach target,$(TARGETS),$(shell MAKEFLAGS= $(MAKE) -s -C selftests/$(target) B=$(B) emit_$(1)))
 
 # Debian ships kselftest's harness only with the kernel's source.
@@ -46,4 +47,14 @@ test: build-tests ## Run every suite, or those in TARGETS: sim launcher nif mpir
 test-vm: ## Run the driver's tests and the boards' suite on Debian's kernels, in QEMU
 	@$(MAKE) --no-print-directory test TARGETS=vm
 
-.PHONY: build-tests test test-vm
+# sanitized NAME FLAGS SUITES: these run programs that we build whole, and no other project's.
+sanitized = $(MAKE) --no-print-directory test B=$(B)/$(1) LTO= \
+	CFLAGS='-O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=$(2)' TARGETS='$(3)'
+
+test-asan: ## Run the suites under ASan and UBSan
+	@$(call sanitized,asan,address$(comma)undefined,sim launcher nif boards shmem csp plane network)
+
+test-tsan: ## Run the suites that have threads under TSan
+	@$(call sanitized,tsan,thread,boards shmem csp plane)
+
+.PHONY: build-tests test test-vm test-asan test-tsan

@@ -9,7 +9,8 @@
 
 #include "options.h"
 
-int options_next(int argc, char **argv, const struct option *options, const char *help, bool *json)
+static int next(int argc, char **argv, const struct option *options, const char *help, bool *json,
+		int operands)
 {
 	for (;;) {
 		int option = getopt_long(argc, argv, "h", options, NULL);
@@ -27,12 +28,36 @@ int options_next(int argc, char **argv, const struct option *options, const char
 		case '?':
 			errx(EXIT_USAGE, "see --help");
 		default:
-			if (option < 0 && optind < argc)
+			if (option < 0 && optind + operands < argc)
 				errx(EXIT_USAGE, "unexpected argument \"%s\"; see --help",
-				     argv[optind]);
+				     argv[optind + operands]);
 			return option;
 		}
 	}
+}
+
+int options_next(int argc, char **argv, const struct option *options, const char *help, bool *json)
+{
+	return next(argc, argv, options, help, json, 0);
+}
+
+const char *options_with_operand(int argc, char **argv, const struct option *options,
+				 const char *help, bool *json)
+{
+	next(argc, argv, options, help, json, 1);
+	return argv[optind];
+}
+
+void options_print_string(const char *text)
+{
+	putchar('"');
+	for (; *text; text++) {
+		if ((unsigned char)*text < ' ' || *text == '"' || *text == '\\')
+			printf("\\u%04x", *text);
+		else
+			putchar(*text);
+	}
+	putchar('"');
 }
 
 unsigned long options_number(const char *option, const char *text, unsigned long least,

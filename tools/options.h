@@ -21,6 +21,13 @@
 /* Returns the tool's own next option, or -1. Deals with the common ones, and exits on bad usage. */
 int options_next(int argc, char **argv, const struct option *options, const char *help, bool *json);
 
+/* For a tool that has only the common options. Returns its one operand, or NULL. */
+const char *options_with_operand(int argc, char **argv, const struct option *options,
+				 const char *help, bool *json);
+
+/* As --json wants it. */
+void options_print_string(const char *text);
+
 /*
  * A whole number within bounds, with an optional K, M or G for a power of 1024.
  * Exits if it is none.

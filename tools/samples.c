@@ -34,6 +34,7 @@ struct summary samples_finish(struct samples *samples)
 	qsort(samples->us, samples->count, sizeof(double), ascending);
 	summary.median_us = samples->us[samples->count / 2];
 	summary.p99_us = samples->us[samples->count * 99 / 100];
+	summary.p999_us = samples->us[samples->count * 999 / 1000];
 	for (size_t i = 0; i < samples->count; i++)
 		summary.mean_us += samples->us[i] / (double)samples->count;
 	free(samples->us);

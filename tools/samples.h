@@ -14,7 +14,7 @@ struct samples {
 };
 
 struct summary {
-	double median_us, p99_us, mean_us;
+	double median_us, p99_us, p999_us, mean_us;
 };
 
 static inline double samples_now_us(void)

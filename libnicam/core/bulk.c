@@ -313,3 +313,19 @@ u64 nicam_bulks_deadline(struct nicam_core *core)
 	}
 	return deadline;
 }
+
+void nicam_bulks_describe(struct nicam_team *team, struct nicam_inquiry *inquiry)
+{
+	const struct nicam_bulk *bulk = STAILQ_FIRST(&team->bulks.queue);
+
+	for (u32 i = 0; bulk && i < bulk->leg_count; i++) {
+		const struct nicam_leg *leg = &bulk->legs[i];
+
+		if (leg->done < leg->length)
+			nicam_inquiry_add(inquiry,
+					  "waits for rank %u to %s %zu bytes of a collective",
+					  team->members[leg->member].rank,
+					  leg->kind == NICAM_LEG_SEND ? "take" : "send",
+					  leg->length - leg->done);
+	}
+}

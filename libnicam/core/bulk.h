@@ -88,5 +88,6 @@ void nicam_bulk_add(struct nicam_bulk *bulk, enum nicam_leg_kind kind, u32 membe
 void nicam_bulks_take(struct nicam_core *core, const struct nicam_record *record);
 void nicam_bulks_advance(struct nicam_core *core, u64 now);
 u64 nicam_bulks_deadline(struct nicam_core *core);
+void nicam_bulks_describe(struct nicam_team *team, struct nicam_inquiry *inquiry);
 
 #endif

@@ -6,6 +6,7 @@
 #include "../job/job.h"
 #include "../port/port.h"
 #include "heap.h"
+#include "inquiry.h"
 #include "message.h"
 #include "progress.h"
 #include "team.h"
@@ -20,6 +21,8 @@ struct nicam_core {
 	struct nicam_whens whens;
 	struct nicam_heap heap;
 	struct nicam_mail mail;
+	struct nicam_desk desk;
+	LIST_HEAD(, waiter) sleepers; /* Under the port's lock. Waits that have slept. */
 	struct nicam_closer *closers; /* Under the port's lock. */
 };
 

@@ -176,7 +176,7 @@ static bool give_up_on_handler(struct nicam_core *core, const struct nicam_recor
 	u64 now = nicam_now();
 
 	if (!binding->missed_since)
-		binding->missed_since = now;
+		nicam_store(&binding->missed_since, now);
 	if (now - binding->missed_since < port->settings.timeout)
 		return false;
 	if (!record->offset)

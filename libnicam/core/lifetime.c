@@ -18,6 +18,7 @@ static struct nicam_core *new_core(void)
 		return NULL;
 	core->progress.epoll = -1;
 	core->progress.timer = -1;
+	core->desk = (struct nicam_desk){ -1, { -1, -1 }, NULL };
 	core->port.outbox.answered = nicam_calls_answer_nic;
 	nicam_heap_start(core);
 	nicam_port_clear(&core->port);
@@ -58,6 +59,7 @@ static void run_closers(struct nicam_core *core)
 static void free_core(struct nicam_core *core, bool clean)
 {
 	nicam_progress_stop(core);
+	nicam_desk_close(core);
 	run_closers(core);
 	nicam_whens_stop(core);
 	nicam_mail_stop(core);
@@ -104,7 +106,7 @@ static void set_contact_timeout(struct nicam_port *port, u64 timeout)
 static int join_world(struct nicam_core *core)
 {
 	struct nicam_team *world = nicam_world(&core->port);
-	int error = nicam_progress_start(core) ?: job_barrier(core);
+	int error = nicam_desk_open(core) ?: nicam_progress_start(core) ?: job_barrier(core);
 
 	set_contact_timeout(&core->port, START_CONTACT_TIMEOUT);
 	error = error ?: nicam_team_connect(world);

@@ -38,6 +38,7 @@ enum source {
 	SOCKET,
 	BOARD,
 	NODE,
+	DESK,
 	SOURCES
 };
 
@@ -307,6 +308,8 @@ static void *run_thread(void *argument)
 		for (int i = 0; i < count; i++)
 			ready[events[i].data.u32] = true;
 		more = make_pass(core, ready);
+		if (ready[DESK])
+			nicam_desk_answer(core);
 	}
 	return NULL;
 }
@@ -335,6 +338,7 @@ int nicam_progress_start(struct nicam_core *core)
 	    add_source(core, progress->timer, TIMER, EPOLLET) ||
 	    add_source(core, port->node.wake_socket, WAKE_SOCKET, 0) ||
 	    add_source(core, port->socket.fd, SOCKET, EPOLLONESHOT) ||
+	    add_source(core, core->desk.pipe[0], DESK, 0) ||
 	    add_source(core, port->board_fd, BOARD, 0))
 		return nicam_report(port, -errno, "cannot set up the progress thread: %m");
 

@@ -56,7 +56,7 @@ int nicam_peer_add(struct nicam_port *port, const struct nicam_name *name)
 		return -EPROTO;
 
 	nicam_lock(port);
-	index = nicam_peer_find(port, identity.key, 0);
+	index = nicam_peer_find(port, identity.key);
 	if (index < 0)
 		index = nicam_peer_enter(port, &identity);
 	nicam_unlock(port);

@@ -89,6 +89,8 @@ static void enter(struct nicam_team *team, const struct nicam_collective *collec
 	u32 epoch = team->rounds.entered++;
 	struct nicam_rx *rx;
 
+	nicam_store(&team->locals[team->local_index].memory->entered,
+		    epoch + 1 - NICAM_FIRST_NUMBER);
 	if (!meet(team, epoch, &collective->operand))
 		return;
 	rx = begin_signal(team, epoch);
@@ -166,11 +168,16 @@ static bool has_failed(struct nicam_team *team)
 	return true;
 }
 
+static u32 missing_inputs(const struct nicam_team *team, u32 arrived)
+{
+	return team->tree.triggers[0].needs & ~arrived ?:
+		       team->tree.triggers[NICAM_TRIGGERS - 1].needs & ~arrived;
+}
+
 /* Every question is answered, if only with "wait". A link that stays silent is lost. */
 static void count_silence(struct nicam_team *team, u32 arrived)
 {
-	u32 missing = team->tree.triggers[0].needs & ~arrived ?:
-			      team->tree.triggers[NICAM_TRIGGERS - 1].needs & ~arrived;
+	u32 missing = missing_inputs(team, arrived);
 
 	for (u32 input = 1; input < team->tree.inputs; input++) {
 		u32 heard = nicam_load(&team->schedule->heard[input]);
@@ -297,6 +304,29 @@ u64 nicam_rounds_deadline(struct nicam_core *core)
 			deadline = nicam_min(deadline, team->rounds.ask_at);
 	}
 	return deadline;
+}
+
+void nicam_rounds_describe(struct nicam_team *team, struct nicam_inquiry *inquiry)
+{
+	u32 epoch = team->rounds.finished;
+	u32 missing = missing_inputs(team, nicam_schedule_arrived(team->schedule, epoch));
+	const struct nicam_node *node = &team->core->port.node;
+
+	if (team->rounds.entered == epoch)
+		return;
+	for (u32 local = 0; local < team->local_count; local++) {
+		if (nicam_load(&team->locals[local].memory->entered) == epoch - NICAM_FIRST_NUMBER)
+			nicam_inquiry_add(
+				inquiry, "waits for rank %u to enter a collective of %u ranks",
+				node->neighbours[team->locals[local].neighbour].rank, team->size);
+	}
+	for (u32 input = 1; input < team->tree.inputs; input++) {
+		if (missing >> input & 1)
+			nicam_inquiry_add(
+				inquiry,
+				"waits for rank %u, or those behind it, to enter a collective of %u ranks",
+				team->links.to[input].peer, team->size);
+	}
 }
 
 /* Others depend on this port's receive half, and not only this rank. */

@@ -48,4 +48,7 @@ void nicam_rounds_wake(struct nicam_core *core);
 void nicam_rounds_listen(struct nicam_core *core);
 u64 nicam_rounds_deadline(struct nicam_core *core);
 
+/* Under the lock. */
+void nicam_rounds_describe(struct nicam_team *team, struct nicam_inquiry *inquiry);
+
 #endif

@@ -18,6 +18,7 @@ struct nicam_team_memory {
 		u32 epoch; /* On a team that is flat: published after the operand. */
 		struct nicam_operand operand;
 	} __attribute__((aligned(64))) shares[NICAM_ROUNDS];
+	u32 entered __attribute__((aligned(64))); /* How many rounds. Read only for an inquiry. */
 	u64 departed; /* Those who will never ask this schedule for anything again. */
 };
 

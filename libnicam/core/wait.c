@@ -23,6 +23,8 @@ struct waiter {
 	bool (*done)(struct nicam_core *core, void *argument);
 	void *argument;
 	u32 events;
+	bool has_slept;
+	LIST_ENTRY(waiter) link;
 };
 
 /* now may be old, which only puts off a timer. */
@@ -53,6 +55,9 @@ static bool doze(struct waiter *waiter, u64 timeout)
 	nicam_fetch_or(&own->armed, waiter->events);
 	nicam_fetch_or(&port->mapped->armed, waiter->events);
 	nicam_lock(port);
+	if (!waiter->has_slept)
+		LIST_INSERT_HEAD(&core->sleepers, waiter, link);
+	waiter->has_slept = true;
 	nicam_rounds_listen(core);
 	nicam_progress_advance(core, nicam_now());
 	nicam_progress_hand_over(core);
@@ -117,11 +122,17 @@ static void await(struct waiter *waiter)
 void nicam_await(struct nicam_core *core, bool (*done)(struct nicam_core *, void *), void *argument,
 		 bool memory)
 {
-	struct waiter waiter = { core, done, argument,
-				 NICAM_EVENTS_ALL & ~(memory ? 0 : NICAM_EVENT_MEMORY) };
+	struct waiter waiter = { core,	   done,
+				 argument, NICAM_EVENTS_ALL & ~(memory ? 0 : NICAM_EVENT_MEMORY),
+				 false,	   {} };
 
 	nicam_fetch_add(&core->progress.waiters, 1);
 	await(&waiter);
+	if (unlikely(waiter.has_slept)) {
+		nicam_lock(&core->port);
+		LIST_REMOVE(&waiter, link);
+		nicam_step_aside(core);
+	}
 	nicam_fetch_add(&core->progress.waiters, -1);
 	nicam_depart(core);
 }
@@ -321,6 +332,42 @@ int nicam_quiet(struct nicam_port *port)
 	if (!has_settled(core, &order))
 		nicam_await(core, has_settled, &order, false);
 	return nicam_take_failure(core);
+}
+
+static void describe_waiter(const struct waiter *waiter, struct nicam_inquiry *inquiry)
+{
+	static const char *const signs[] = { "==", "!=", ">", ">=", "<", "<=" };
+	const struct condition *condition = waiter->argument;
+	const struct comparison *comparison;
+
+	if (waiter->done != condition_is_settled || condition->holds != compares) {
+		nicam_inquiry_add(inquiry, "sleeps until %s",
+				  waiter->done == request_is_done ? "an operation is complete" :
+				  waiter->done == has_settled ? "all its operations are complete" :
+				  waiter->done == condition_is_settled ?
+								"a put or a message arrives" :
+								"queued messages have moved");
+		return;
+	}
+	comparison = condition->context;
+	nicam_inquiry_add(inquiry,
+			  "sleeps until some rank makes the word at %p %s %llu; it is %llu",
+			  (void *)comparison->word, signs[comparison->compare], comparison->value,
+			  nicam_load(comparison->word));
+}
+
+void nicam_waits_describe(struct nicam_core *core, struct nicam_inquiry *inquiry)
+{
+	u64 seen = nicam_max(nicam_load(&core->progress.attended_at),
+			     nicam_load(&core->progress.looked_at));
+	struct waiter *waiter;
+
+	LIST_FOREACH(waiter, &core->sleepers, link)
+		describe_waiter(waiter, inquiry);
+	if (LIST_EMPTY(&core->sleepers))
+		nicam_inquiry_add(inquiry, nicam_now() < seen + SLEEP_MAX ?
+						   "is busy in nicam, or polls it" :
+						   "is outside nicam");
 }
 
 /* Each lane is in order already, which leaves only the stores that go straight to a neighbour. */

@@ -161,6 +161,7 @@ int nicam_mailbox_open(struct nicam_port *port, int handler, struct nicam_mailbo
 	}
 	/* A message that came before its handler would wait apart from later ones. */
 	error = nicam_handler_set(port, handler, handle, box, NICAM_BACKGROUND) ?:
+			nicam_at_inquiry(port, nicam_msg_describe, box)		?:
 			nicam_sync(nicam_world(port));
 	*opened = error ? NULL : box;
 	return error;

@@ -161,6 +161,9 @@ static inline int send_answer(struct nicam_mailbox *box, const struct answer *an
 int nicam_msg_find(struct nicam_mailbox *box, const struct nicam_match *match,
 		   struct nicam_msg_status *status, struct nicam_claim **claim);
 
+/* For nicam_at_inquiry(). */
+void nicam_msg_describe(struct nicam_inquiry *inquiry, void *box);
+
 /* The rest are called under the lock. */
 
 uint64_t nicam_ticket_give(struct nicam_mailbox *box, struct request *request, int peer,

@@ -30,6 +30,29 @@ static void visit_requests(struct nicam_mailbox *box, void (*visit)(struct nicam
 		nicam_index_visit(&pattern->index, visit, context);
 }
 
+static void describe_queue(struct nicam_keyed *oldest, void *inquiry)
+{
+	const struct request *request = container_of(oldest, struct request, posted.entry);
+	unsigned long long tag = request->state == POSTED ? oldest->key.tag : request->status.tag;
+
+	if (oldest->key.source == NICAM_ANY_SOURCE)
+		nicam_inquiry_add(inquiry, "waits for anybody to send a message with tag %#llx",
+				  tag);
+	else
+		nicam_inquiry_add(inquiry, "waits for rank %d to %s a message with tag %#llx",
+				  oldest->key.source,
+				  request->state == OFFERED ? "receive" : "send", tag);
+}
+
+void nicam_msg_describe(struct nicam_inquiry *inquiry, void *context)
+{
+	struct nicam_mailbox *box = context;
+
+	pthread_mutex_lock(&box->lock);
+	visit_requests(box, describe_queue, inquiry);
+	pthread_mutex_unlock(&box->lock);
+}
+
 static uint64_t coarse_now(void)
 {
 	struct timespec now;

@@ -119,8 +119,8 @@ int nicam_plane_shift(struct nicam_plane *to, const struct nicam_plane *from, in
 				TAPS(T, 4)                                                         \
 				TAPS(T, 5)                                                         \
 				TAPS(T, 6)                                                         \
-				TAPS(T, 7) TAPS(T, 8) default                                      \
-				    : weigh_taps_##T(stencil, &block, TAPS_MAX);                   \
+				TAPS(T, 7)                                                         \
+				TAPS(T, 8) default : weigh_taps_##T(stencil, &block, TAPS_MAX);    \
 			}                                                                          \
 		}                                                                                  \
 	}

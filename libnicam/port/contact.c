@@ -34,7 +34,6 @@ static void send_step(struct nicam_port *port, struct nicam_conn *conn, struct n
 		.contact = { .step = step,
 			     .frame_size = frame_size,
 			     .index = conn->index,
-			     .rank = port->rank,
 			     .key = port->identity.key },
 	};
 	struct iovec bytes = { &frame,
@@ -166,7 +165,7 @@ static struct nicam_conn *find_sender(struct nicam_port *port,
 				      const struct nicam_datagram *datagram,
 				      const struct nicam_contact *contact)
 {
-	int index = nicam_peer_find(port, contact->key, contact->rank);
+	int index = nicam_peer_find(port, contact->key);
 	struct nicam_identity identity;
 
 	if (index < 0 && contact->step == NICAM_CONTACT_HELLO) {

@@ -51,7 +51,7 @@ static int add_neighbour(struct nicam_port *port, struct nicam_conn *conn,
 static void take_station(struct nicam_port *port, const struct nicam_label *label,
 			 const struct nicam_parcel *parcel)
 {
-	int index = nicam_peer_find(port, label->giver_key, 0), error = 0;
+	int index = nicam_peer_find(port, label->giver_key), error = 0;
 	struct nicam_conn *conn = index > 0 ? port->entries[index].conn : NULL;
 
 	if (!conn || conn->error)

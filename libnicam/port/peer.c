@@ -28,15 +28,19 @@ struct nicam_conn *nicam_conn_get(struct nicam_port *port, u32 index)
 	return conn;
 }
 
-int nicam_peer_find(const struct nicam_port *port, u64 key, u32 hint)
+/* Keys are random, and the table is at most half full. */
+static u32 *find_place(const struct nicam_port *port, u64 key)
 {
-	if (hint < port->peer_count && port->entries[hint].identity.key == key)
-		return (int)hint;
-	for (u32 i = 0; i < port->peer_count; i++) {
-		if (port->entries[i].identity.key == key)
-			return (int)i;
-	}
-	return -1;
+	u32 size = 2 * port->peer_room, place = key % size;
+
+	while (port->by_key[place] && port->entries[port->by_key[place] - 1].identity.key != key)
+		place = (place + 1) % size;
+	return &port->by_key[place];
+}
+
+int nicam_peer_find(const struct nicam_port *port, u64 key)
+{
+	return (int)*find_place(port, key) - 1;
 }
 
 int nicam_peer_enter(struct nicam_port *port, const struct nicam_identity *identity)
@@ -47,6 +51,7 @@ int nicam_peer_enter(struct nicam_port *port, const struct nicam_identity *ident
 		return -ENOSPC;
 	port->entries[index].identity = *identity;
 	port->entries[index].neighbour = NICAM_REMOTE;
+	*find_place(port, identity->key) = index + 1;
 	nicam_release(&port->peer_count, index + 1);
 	return (int)index;
 }

@@ -81,7 +81,7 @@ struct nicam_conn *nicam_conn_get(struct nicam_port *port, u32 index);
 int nicam_peer_enter(struct nicam_port *port, const struct nicam_identity *identity);
 
 /* Returns the index of the peer with this key, or -1. */
-int nicam_peer_find(const struct nicam_port *port, u64 key, u32 hint);
+int nicam_peer_find(const struct nicam_port *port, u64 key);
 
 /* Fails for a peer that speaks another version. */
 int nicam_peer_check(struct nicam_port *port, const struct nicam_identity *identity, u32 index);

@@ -35,8 +35,9 @@ int nicam_port_size(struct nicam_port *port, u32 peers, u32 neighbours)
 	port->node.count = neighbours;
 	port->node.room = port->in_job ? neighbours : nicam_min(peers, NICAM_MET_MAX + 1);
 	port->entries = calloc(peers, sizeof(*port->entries));
+	port->by_key = calloc(peers, 2 * sizeof(*port->by_key));
 	port->node.neighbours = calloc(port->node.room, sizeof(*port->node.neighbours));
-	if (!port->entries || !port->node.neighbours)
+	if (!port->entries || !port->by_key || !port->node.neighbours)
 		return nicam_report(port, -ENOMEM, "no memory for %u peers", peers);
 	return 0;
 }
@@ -69,6 +70,7 @@ void nicam_port_stop(struct nicam_port *port)
 	for (u32 i = 0; i < port->peer_count; i++)
 		free(port->entries[i].conn);
 	free(port->entries);
+	free(port->by_key);
 	nicam_node_close(port);
 	nicam_close(port->socket.fd);
 	pthread_mutex_destroy(&port->lock);

@@ -29,6 +29,7 @@ struct nicam_port {
 	u32 frame_size;
 	struct nicam_node node;
 	struct nicam_entry *entries;
+	u32 *by_key; /* A hash table of their indices, plus 1. Under the lock. */
 	u32 peer_room;
 	u32 peer_count; /* Only grows, and is published after the entry. */
 

@@ -295,13 +295,28 @@ static void disown(void)
 	job.has_left = true;
 }
 
+static void describe_ends(struct nicam_inquiry *inquiry, void *unused)
+{
+	for (struct nicam_vchan_end *end = job.ends->all; end < job.ends->all + job.ends->count;
+	     end++) {
+		nicam_spin_lock(&end->channel.lock);
+		for (int role = 0; role < 2; role++) {
+			if (end->meetings[role].party)
+				nicam_inquiry_add(inquiry, "waits on handle %d for rank %d to %s",
+						  end->wire.handle, end->wire.rank_there,
+						  role == NICAM_SENDING ? "receive" : "send");
+		}
+		nicam_spin_unlock(&end->channel.lock);
+	}
+}
+
 void nicam_remote_join(const struct nicam_ends *ends)
 {
 	job.ends = ends;
 	if (nicam_init(&job.port) ||
 	    nicam_handler_set(job.port, HANDLER, handle, NULL, NICAM_BACKGROUND) ||
 	    nicam_mailbox_open(job.port, NICAM_WIRING_MAILBOX, &job.box) ||
-	    on_exit(leave_job, NULL))
+	    nicam_at_inquiry(job.port, describe_ends, NULL) || on_exit(leave_job, NULL))
 		nicam_fail("cannot join the job");
 	nicam_workers_poll(poll_port);
 	pthread_atfork(NULL, NULL, disown);

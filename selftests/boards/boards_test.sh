@@ -155,6 +155,7 @@ for board; do
 	tap_test "$board: unregistered_memory_is_refused_across_nodes" stale_address_is_refused "$board" 2
 	tap_test "$board: unregistered_memory_is_refused_on_one_node" stale_address_is_refused "$board" 1
 	if [[ $board != module ]]; then
+		tap_test "$board: idle_peer_costs_under_a_kibibyte" alone "$board" 2 an_idle_peer_costs_under_a_kibibyte
 		tap_test "$board: unexpected_messages_take_bounded_memory" alone "$board" 2 unexpected_messages_take_bounded_memory
 		tap_test "$board: closed_port_is_missed_across_nodes" a_closed_port_is_missed "$board" 2
 		tap_test "$board: closed_port_is_missed_on_one_node" a_closed_port_is_missed "$board" 1

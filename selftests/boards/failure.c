@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Cases that end their job. The script checks how. */
+#include <nicam/msg.h>
 #include <signal.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -110,4 +111,29 @@ CASE(a_call_to_a_handler_that_is_never_set_fails, ALONE)
 {
 	if (!rank)
 		EQUAL(nicam_call(port, next, suite_unused_handler(), "", 1, NULL, 0), -ENOENT);
+}
+
+/* The script asks nicam_info about it, and then ends it. */
+CASE(each_rank_is_stuck_in_its_own_way, ALONE)
+{
+	int handler = suite_handler(ignore, NULL, 0), unset = suite_unused_handler();
+	struct nicam_mem mem = suite_alloc(sizeof(uint64_t));
+	struct nicam_mailbox *box;
+
+	OK(nicam_mailbox_open(port, suite_unused_handler(), &box));
+	if (rank == 0)
+		nicam_barrier(world);
+	else if (rank == 1)
+		nicam_call(port, 0, unset, NULL, 0, NULL, 0);
+	else if (rank == 2)
+		nicam_wait_until(port, mem.base, NICAM_GE, 7);
+	else if (rank == 3)
+		nicam_msg_receive(box, (struct nicam_match){ 1, 0x2a, 0 }, NULL, 0, NULL);
+	else if (rank == 4)
+		nicam_send(port, 5, handler, suite_buffer(5000000), 5000000);
+	else if (rank == 6)
+		nicam_broadcast(world, 4, suite_buffer(1000), 1000);
+	else if (rank == 7)
+		raise(SIGSTOP);
+	pause();
 }

@@ -6,6 +6,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "bench/footprint.h"
 #include "suite.h"
 
 #define MIB ((size_t)1024 * 1024)
@@ -73,14 +74,7 @@ CASE(a_forked_child_cannot_touch_segments)
 
 static size_t resident_bytes(void)
 {
-	FILE *file = fopen("/proc/self/statm", "re");
-	char line[128], *second;
-
-	CHECK(file && fgets(line, sizeof(line), file));
-	fclose(file);
-	second = strchr(line, ' ');
-	CHECK(second);
-	return strtoul(second, NULL, 10) * getpagesize();
+	return footprint_sum("/proc/self/status", "VmRSS: %zu") * 1024;
 }
 
 static double cpu_seconds(void)
@@ -109,4 +103,32 @@ CASE(a_waiting_rank_is_small_and_asleep, ALONE)
 	       (double)resident_bytes() / MIB);
 	CHECK(used < 0.01);
 	CHECK(resident_bytes() < 16 * MIB);
+}
+
+static size_t cost_of_a_port(int peers)
+{
+	size_t before = footprint_resident() + footprint_bpf(), cost;
+	struct nicam_port *lone;
+	struct nicam_name name;
+
+	OK(nicam_port_open(&lone, peers));
+	nicam_port_name(lone, &name);
+	for (int peer = 1; peer <= peers; peer++) {
+		uint64_t key = peer * 0x9e3779b97f4a7c15;
+
+		memcpy(&name.bytes[NICAM_NAME_BYTES - sizeof(key)], &key, sizeof(key));
+		EQUAL(nicam_peer_add(lone, &name), peer);
+	}
+	EQUAL(nicam_peer_add(lone, &name), peers);
+	cost = footprint_resident() + footprint_bpf() - before;
+	OK(nicam_port_close(lone));
+	return cost;
+}
+
+CASE(an_idle_peer_costs_under_a_kibibyte, ALONE)
+{
+	size_t few = cost_of_a_port(1), each = (cost_of_a_port(65535) - few) / 65534;
+
+	printf("%s: %zu bytes for each idle peer\n", nicam_board(port), each);
+	CHECK(each > NICAM_NAME_BYTES && each < 1024);
 }

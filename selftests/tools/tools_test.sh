@@ -34,6 +34,36 @@ test_bad_options_name_their_cause() {
 	fails_with 2 'needs two ranks' isolated nicam_pingpong
 }
 
+test_info_says_what_each_rank_waits_for() {
+	local deadline=$((SECONDS + 30))
+
+	cat >wanted <<-EOF
+		0 waits for rank 2 to enter a collective of 8 ranks
+		0 waits for rank 6, or those behind it, to enter a collective of 8 ranks
+		0 has a message for handler 1, which is not set
+		1 waits for rank 0 to reply to a call
+		2 sleeps until some rank makes the word at ADDRESS >= 7; it is 0
+		3 waits for rank 1 to send a message with tag 0x2a
+		4 waits for rank 5 to read its messages
+		5 is outside nicam
+		6 waits for rank 4 to send 1000 bytes of a collective
+		7 does not answer: it is stopped, or a background handler does not return
+	EOF
+	nicam_run -n 8 --nodes 3 "$SUITE" each_rank_is_stuck_in_its_own_way &
+	trap 'kill $!' EXIT
+	until nicam_info --json $! | jq -r '"\(.rank) \(.says[])"' | sed 's/at 0x[0-9a-f]*/at ADDRESS/' >said &&
+		! grep -vxFf said wanted; do
+		((SECONDS < deadline))
+	done
+	nicam_info "$(nicam_info --json $! | jq 'select(.rank == 1).pid')" | grep -c ^rank | grep -x 1
+}
+
+test_info_names_a_pid_that_it_cannot_ask() {
+	fails_with 1 'there is no process 2147483647' nicam_info 2147483647
+	fails_with 1 'nor any below it has a nicam port' nicam_info $BASHPID
+	fails_with 2 'PID takes a whole number' nicam_info me
+}
+
 test_tables_have_median_and_p99() {
 	nicam_run -n 2 --nodes 2 nicam_pingpong --op GET --size 0,1k --iterations 10 >table
 	grep 'median us *p99 us' table
@@ -44,7 +74,7 @@ test_tables_have_median_and_p99() {
 
 test_info_explains_every_board() {
 	isolated nicam_info --json >lines
-	jq -se 'map(.board) == ["module", "bpf", "thread"] and all(.works or .reason != "") and
+	jq -se 'map(.board) == ["verbs", "module", "bpf", "thread"] and all(.works or .reason != "") and
 		(map(select(.auto)) | length == 1)' lines
 }
 
