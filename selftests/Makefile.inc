@@ -47,12 +47,14 @@ test: build-tests ## Run every suite, or those in TARGETS: sim launcher nif mpir
 test-vm: ## Run the driver's tests and the boards' suite on Debian's kernels, in QEMU
 	@$(MAKE) --no-print-directory test TARGETS=vm
 
-# sanitized NAME FLAGS SUITES: these run programs that we build whole, and no other project's.
-sanitized = $(MAKE) --no-print-directory test B=$(B)/$(1) LTO= \
-	CFLAGS='-O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=$(2)' TARGETS='$(3)'
+# sanitized NAME FLAGS SUITES. The tests also link plain programs to the library, and crash on purpose.
+sanitized = ASAN_OPTIONS=handle_segv=0:verify_asan_link_order=0 TSAN_OPTIONS=handle_segv=0:halt_on_error=1 \
+	LSAN_OPTIONS=print_suppressions=0:suppressions=$(abspath selftests/lib/leaks.supp) \
+	$(MAKE) --no-print-directory test B=$(B)/$(1) LTO= \
+	CFLAGS='-O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=$(2)' TARGETS='$(or $(ONLY),$(3))'
 
-test-asan: ## Run the suites under ASan and UBSan
-	@$(call sanitized,asan,address$(comma)undefined,sim launcher nif boards shmem csp plane network)
+test-asan: ## Run the suites under ASan and UBSan, or those in ONLY
+	@$(call sanitized,asan,address$(comma)undefined,sim launcher nif mpirun boards shmem mpi fabric csp plane network)
 
 test-tsan: ## Run the suites that have threads under TSan
 	@$(call sanitized,tsan,thread,boards shmem csp plane)

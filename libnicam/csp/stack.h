@@ -9,6 +9,7 @@ struct nicam_stack {
 	char *limit; /* The lowest address that may be used. A gap lies below. */
 	struct nicam_process *process; /* NULL while it is free. */
 	struct nicam_stack *next_free, *older;
+	void *fiber;
 	int order; /* With the gap, it has 2 to the power of this many bytes, and a page. */
 	bool is_guarded;
 } __attribute__((aligned(16)));

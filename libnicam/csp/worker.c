@@ -6,6 +6,7 @@
 
 #include "context.h"
 #include "failure.h"
+#include "fiber.h"
 #include "idle.h"
 #include "timer.h"
 
@@ -61,6 +62,7 @@ static void *context_of(struct nicam_worker *worker, struct nicam_process *proce
 		return nicam_acquire(&process->context);
 	stack = nicam_stack_get(&worker->stacks, process->task.stack_bytes);
 	nicam_stack_lend(stack, process);
+	stack->fiber = nicam_fiber_renew(stack->fiber, stack->limit, stack);
 	return nicam_context_make(stack, nicam_process_main);
 }
 
@@ -69,6 +71,7 @@ static void resume(struct nicam_worker *worker, void **from, struct nicam_proces
 {
 	nicam_store(&process->context, NULL);
 	nicam_store(&worker->running, process);
+	nicam_fiber_switch(from, process->is_first ? runtime->first_fiber : process->stack->fiber);
 	nicam_context_switch(from, context);
 }
 
@@ -95,6 +98,7 @@ __attribute__((noreturn)) static void idle_main(void)
 static void *run_thread(void *worker)
 {
 	nicam_local = worker;
+	((struct nicam_worker *)worker)->idle_fiber = nicam_fiber_current();
 	nicam_failure_watch_thread();
 	idle_main();
 }
@@ -131,6 +135,8 @@ __attribute__((noinline)) static struct nicam_worker *start_runtime(void)
 		set_up(&first[i]);
 	first->running = &runtime->first;
 	first->idle_context = nicam_context_make(nicam_stack_get(&first->stacks, 0), idle_main);
+	first->idle_fiber = nicam_fiber_renew(NULL, NULL, NULL);
+	runtime->first_fiber = nicam_fiber_current();
 	runtime->started = 1;
 	nicam_release(&runtime->workers, first);
 	nicam_local = first;
@@ -200,7 +206,7 @@ struct nicam_process *nicam_worker_next(struct nicam_worker *worker)
 void nicam_worker_switch(struct nicam_worker *worker, struct nicam_process *self,
 			 struct nicam_process *next)
 {
-	void *context = next ? context_of(worker, next) : NULL, *unused;
+	void *context = next ? context_of(worker, next) : NULL, *unused, **from;
 
 	/*
 	 * If next has not left its stack, wait on the idle one. Its worker may be waiting for
@@ -213,7 +219,10 @@ void nicam_worker_switch(struct nicam_worker *worker, struct nicam_process *self
 	if (context)
 		nicam_store(&next->context, context);
 	worker->handed = next;
-	nicam_context_switch(self ? &self->context : &unused, worker->idle_context);
+	from = self ? &self->context : &unused;
+	context = worker->idle_context;
+	nicam_fiber_switch(from, worker->idle_fiber);
+	nicam_context_switch(from, context);
 }
 
 void nicam_block(const char *waits_for)

@@ -19,7 +19,7 @@ struct nicam_worker {
 
 	/* The worker's own. */
 	struct nicam_process *running __attribute__((aligned(128)));
-	void *idle_context;
+	void *idle_context, *idle_fiber;
 	struct nicam_process *handed; /* For the idle context to run. */
 	struct nicam_stack *vacated; /* For it to free. */
 	u32 switches;
@@ -49,6 +49,7 @@ struct nicam_runtime {
 	 */
 	u64 first_due __attribute__((aligned(128)));
 	struct nicam_process first;
+	void *first_fiber;
 	bool first_has_stopped;
 };
 

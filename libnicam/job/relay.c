@@ -39,6 +39,14 @@ static void take_request(enum party client, const char *text)
 	bool init = is_command(text, "cmd=init"), finalize = is_command(text, "cmd=finalize");
 	bool shared = active[client == NICAM ? MPI : NICAM];
 
+	/* The launcher speaks one version on a socket, and PMI-2's clients ignore a refusal. */
+	if (init && !strstr(text, " pmi_version=1")) {
+		nicam_say(
+			NULL,
+			"MPI does not speak PMI-1, and cannot share the launcher's socket; start nicam with nicam_init_with()");
+		shutdown(parties[client].fd, SHUT_RDWR);
+		return;
+	}
 	if (init || finalize)
 		active[client] = init;
 	if (shared && init) {

@@ -74,7 +74,8 @@ int nicam_board_open(struct nicam_port *port)
 	int error;
 
 	error = nicam_board_try(port, &reason);
-	if (error && !port->settings.board && port->board != &nicam_board_thread) {
+	if (error && !port->settings.board && port->board != &nicam_board_thread &&
+	    !port->board->reaches) {
 		port->board = &nicam_board_thread;
 		error = nicam_board_try(port, &reason);
 	}

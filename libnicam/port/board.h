@@ -109,7 +109,7 @@ int nicam_board_choose(struct nicam_port *port);
 /* Opens port->board and no other. */
 int nicam_board_try(struct nicam_port *port, struct nicam_reason *reason);
 
-/* Under auto it falls back to thread. */
+/* Under auto it falls back to thread, if that shares its wire. */
 int nicam_board_open(struct nicam_port *port);
 
 #endif

@@ -248,9 +248,13 @@ CASE(a_large_message_moves_while_both_sides_compute)
 	CHECK(suite_matches(got, 2 * MIB, previous));
 }
 
+/* A sanitizer has an allocator of its own. */
+size_t sanitizers_bytes(void) __asm__("__sanitizer_get_current_allocated_bytes")
+	__attribute__((weak));
+
 static size_t allocated(void)
 {
-	return mallinfo2().uordblks;
+	return sanitizers_bytes ? sanitizers_bytes() : mallinfo2().uordblks;
 }
 
 /* Past the bound the data waits at the sender, and then more buffers are wanted than can be

@@ -77,6 +77,21 @@ CASE(the_target_refuses_a_forged_address_and_all_after_it)
 	OK(nicam_port_close(lone.port));
 }
 
+CASE(a_put_that_has_landed_is_complete_although_its_target_closes, ALONE)
+{
+	struct lone lone = open_lone(2);
+	int peer = nicam_peer_add(lone.port, &lone.theirs->name);
+
+	for (uint64_t value = 1; !rank && value <= 3; value++)
+		OK(nicam_put(lone.port, peer, lone.theirs->place, &value, sizeof(value)));
+	if (rank)
+		OK(nicam_wait_until(lone.port, lone.mem.base, NICAM_EQ, 3) ?:
+			   nicam_port_close(lone.port));
+	OK(nicam_barrier(world));
+	if (!rank)
+		OK(nicam_port_close(lone.port));
+}
+
 CASE(a_bad_name_and_a_peer_too_many_are_refused)
 {
 	struct nicam_name name = {};

@@ -118,3 +118,17 @@ void suite_run(int argc, char **argv, int own_rank, int ranks, void (*settle)(vo
 			run_case(each, settle);
 	}
 }
+
+static pid_t first_pid;
+
+__attribute__((constructor)) static void note_pid(void)
+{
+	first_pid = getpid();
+}
+
+/* A child of fork() lacks the port's memory, so all that hangs from it would look leaked. */
+int is_child(void) __asm__("__lsan_is_turned_off");
+int is_child(void)
+{
+	return getpid() != first_pid;
+}

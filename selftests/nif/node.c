@@ -77,6 +77,8 @@ static void all(int nodes)
 		*next++ = ProcAlloc(receive_blocks, 0, 1, &peers[node]);
 	}
 	ProcParList(processes);
+	while (next > processes)
+		ProcFree(*--next);
 }
 
 static void read_lines(int count)

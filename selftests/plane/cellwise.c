@@ -52,7 +52,7 @@
 		   OP(T, NICAM_BIT_XOR, a[i] ^ b[i]);                                      \
 		   OP(T, NICAM_SHIFT_LEFT, (uint64_t)a[i] << b[i]);                        \
 		   OP(T, NICAM_SHIFT_RIGHT, a[i] >> b[i]); OK(nicam_plane_not(to, first)); \
-		   EXPECT(T, to, a[i] ^ (T) - 1))
+		   EXPECT(T, to, -1 - a[i]))
 
 #define TYPE_CASE(T, name, test)            \
 	CASE(arithmetic_is_cs_for_##T)      \

@@ -3,9 +3,13 @@
 
 static int32_t combined(enum nicam_reduction op, int32_t a, int32_t b)
 {
-	const int32_t results[] = {
-		a + b, (int32_t)((uint32_t)a * b), a < b ? a : b, a > b ? a : b, a & b, a | b, a ^ b
-	};
+	const int32_t results[] = { (int32_t)((uint32_t)a + b),
+				    (int32_t)((uint32_t)a * b),
+				    a < b ? a : b,
+				    a > b ? a : b,
+				    a & b,
+				    a | b,
+				    a ^ b };
 
 	return results[op];
 }

@@ -5,7 +5,6 @@
  *   small     it has low limits and no inline data, and aborts whoever passes one
  *   astray    its packets go to a queue pair that is not there
  */
-#include <errno.h>
 #include <infiniband/verbs.h>
 #include <link.h>
 #include <stdbool.h>
@@ -26,7 +25,6 @@ static typeof(&ibv_create_cq) real_create_cq;
 static typeof(&ibv_create_srq) real_create_srq;
 static typeof(&ibv_modify_qp) real_modify_qp;
 static typeof(&ibv_post_send) real_post_send;
-static int *(*real_errno)(void);
 
 static void within(uint64_t value, uint64_t limit)
 {
@@ -76,7 +74,6 @@ static struct ibv_qp *create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *want
 	within(wanted->cap.max_send_wr, QUEUE);
 	if (!small || !wanted->cap.max_inline_data)
 		return real_create_qp(pd, wanted);
-	*real_errno() = EINVAL;
 	return NULL;
 }
 
@@ -115,9 +112,7 @@ unsigned int la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *cooki
 {
 	if (strstr(map->l_name, "libnicam"))
 		return LA_FLG_BINDFROM;
-	return strstr(map->l_name, "libibverbs.so") || strstr(map->l_name, "libc.so") ?
-		       LA_FLG_BINDTO :
-		       0;
+	return strstr(map->l_name, "libibverbs.so") ? LA_FLG_BINDTO : 0;
 }
 
 #define STAND_IN(call)                                               \
@@ -126,12 +121,9 @@ unsigned int la_objopen(struct link_map *map, Lmid_t namespace, uintptr_t *cooki
 		return (uintptr_t)(call);                            \
 	}
 
-/* An auditor has a C library of its own, and so another errno. */
 uintptr_t la_symbind64(Elf64_Sym *symbol, unsigned int index, uintptr_t *from, uintptr_t *to,
 		       unsigned int *flags, const char *name)
 {
-	if (!strcmp(name, "__errno_location"))
-		real_errno = (typeof(real_errno))symbol->st_value;
 	STAND_IN(query_device)
 	STAND_IN(query_port)
 	STAND_IN(create_qp)

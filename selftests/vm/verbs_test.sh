@@ -71,6 +71,7 @@ limited() {
 
 test_a_low_memlock_limit_is_named() {
 	fails_with 1 'rxe0 cannot pin .* memlock limit of 64 KiB; raise ulimit -l' limited 64
+	fails_with 1 'rxe0 cannot pin 132 KiB for each peer .* raise ulimit -l' limited 2750
 }
 
 test_memory_past_the_memlock_limit_is_served_by_the_library() {
@@ -125,7 +126,8 @@ run_tests() {
 	tap_test 'two guests: openshmem_passes' across 3 "$SHMEM"
 	for name in a_small_put_is_one_work_request a_burst_shares_doorbells_and_completions \
 		a_large_transfer_between_segments_is_one_work_request a_plain_put_wakes_a_sleeper \
-		a_stopped_rank_serves_puts_and_gets an_address_that_is_used_again_names_the_new_memory; do
+		a_stopped_rank_serves_puts_and_gets a_put_that_has_landed_is_complete_although_its_target_closes \
+		an_address_that_is_used_again_names_the_new_memory; do
 		tap_test $name on_soft_nodes 2 2 "$SUITE" $name
 	done
 	tap_test queue_pairs_are_made_on_first_use on_soft_nodes 4 4 "$SUITE" queue_pairs_are_made_on_first_use

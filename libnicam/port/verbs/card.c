@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -8,6 +9,9 @@
 
 #define LINK_RECEIPTS 16
 #define COMPLETIONS 4096
+
+/* What a queue pair pins on mlx5. */
+#define PAIR_BYTES ((u64)132 * 1024)
 
 static size_t buffer_bytes(const struct nicam_card *card)
 {
@@ -50,7 +54,7 @@ int nicam_card_post_receives(struct nicam_card *card, const u32 *numbers, u32 co
 			(struct ibv_recv_wr){ numbers[i], i + 1 < count ? &requests[i + 1] : NULL,
 					      &places[i], 1 };
 	}
-	return count ? -ibv_post_srq_recv(card->srq, requests, &refused) : 0;
+	return count ? -abs(ibv_post_srq_recv(card->srq, requests, &refused)) : 0;
 }
 
 /*
@@ -108,16 +112,50 @@ static int make_buffers(struct nicam_card *card, u32 peers, struct nicam_reason 
 	return errno ? nicam_card_explain(card, "receive requests", reason) : 0;
 }
 
-int nicam_card_open(struct nicam_card *card, const struct nicam_settings *settings, u32 peers,
-		    struct nicam_reason *reason)
+bool nicam_card_drop_ballast(struct nicam_card *card)
 {
-	return nicam_device_open(&card->device, settings, reason) ?:
-		       make_queues(card, reason)		  ?:
-								    make_buffers(card, peers, reason);
+	if (!card->ballast_count)
+		return false;
+	nicam_ib.ibv_dereg_mr(card->ballast[--card->ballast_count]);
+	return true;
+}
+
+/* The kernel charges each pin in full. Getting past the limit shows that it does not bind us. */
+static int take_ballast(struct nicam_card *card, u32 pairs, struct nicam_reason *reason)
+{
+	u64 piece = buffer_bytes(card), wanted = pairs * PAIR_BYTES;
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_MEMLOCK, &limit) || limit.rlim_cur == RLIM_INFINITY)
+		return 0;
+	card->ballast = calloc(wanted / piece + 1, sizeof(struct ibv_mr *));
+	if (!card->ballast)
+		return nicam_explain(reason, -ENOMEM, "%s", strerror(ENOMEM));
+	for (u64 taken = 0; taken < wanted && taken <= limit.rlim_cur; taken += piece) {
+		card->ballast[card->ballast_count] = nicam_card_pin(
+			card, card->buffers, nicam_min(piece, wanted - taken), false);
+		if (!card->ballast[card->ballast_count])
+			return nicam_card_explain(card, "132 KiB for each peer", reason);
+		card->ballast_count++;
+	}
+	return 0;
+}
+
+int nicam_card_open(struct nicam_card *card, const struct nicam_settings *settings, u32 peers,
+		    u32 pairs, struct nicam_reason *reason)
+{
+	int error = nicam_device_open(&card->device, settings, reason);
+
+	error = error ?: make_queues(card, reason);
+	error = error ?: make_buffers(card, peers, reason);
+	return error ?: take_ballast(card, pairs, reason);
 }
 
 void nicam_card_close(struct nicam_card *card)
 {
+	while (nicam_card_drop_ballast(card))
+		;
+	free(card->ballast);
 	if (card->srq)
 		nicam_ib.ibv_destroy_srq(card->srq);
 	if (card->cq)

@@ -43,12 +43,23 @@ struct nicam_card {
 	struct nicam_directory *directory;
 	size_t directory_bytes;
 	struct ibv_mr *buffers_mr, *directory_mr;
+
+	/* The buffers, pinned over again, which keeps room under the memlock limit for queue pairs.
+	 */
+	struct ibv_mr **ballast;
+	u32 ballast_count;
 };
 
-/* The card is zeroed. nicam_card_close() follows even if this fails. */
+/*
+ * The card is zeroed, and will be sure of room for so many queue pairs.
+ * nicam_card_close() follows even if this fails.
+ */
 int nicam_card_open(struct nicam_card *card, const struct nicam_settings *settings, u32 peers,
-		    struct nicam_reason *reason);
+		    u32 pairs, struct nicam_reason *reason);
 void nicam_card_close(struct nicam_card *card);
+
+/* False if none is left. */
+bool nicam_card_drop_ballast(struct nicam_card *card);
 
 /* Explains errno after a call that should have made what is named. */
 int nicam_card_explain(const struct nicam_card *card, const char *what,

@@ -9,13 +9,13 @@
 /* 7 is the most, but Soft-RoCE takes it for "for ever", as every card does for RNR. */
 #define RETRIES 6
 #define RNR_FOR_EVER 7
-#define RNR_TIMER_640_US 12
+#define RNR_TIMER_60_US 5
 
 /* A try lasts 4.096 us times a power of two. Longer than 1 s, a lost packet would cost too much. */
 #define TRY_UNIT 4096ULL
 #define TRY_EXPONENT_MAX 18
 
-/* No query tells how much fits inline: the device just refuses too much. */
+/* No query tells how much fits inline: the device refuses too much, and may not say why. */
 static struct ibv_qp *create(struct nicam_card *card)
 {
 	for (u32 bytes = card->inline_bytes;; bytes /= 2) {
@@ -28,11 +28,15 @@ static struct ibv_qp *create(struct nicam_card *card)
 				 .max_inline_data = bytes },
 			.qp_type = IBV_QPT_RC,
 		};
-		struct ibv_qp *qp = nicam_ib.ibv_create_qp(card->pd, &wanted);
+		struct ibv_qp *qp;
 
+		do {
+			errno = 0;
+			qp = nicam_ib.ibv_create_qp(card->pd, &wanted);
+		} while (!qp && errno == ENOMEM && nicam_card_drop_ballast(card));
 		if (qp)
 			card->inline_bytes = nicam_min(bytes, wanted.cap.max_inline_data);
-		if (qp || !bytes || errno != EINVAL)
+		if (qp || !bytes)
 			return qp;
 	}
 }
@@ -102,7 +106,7 @@ int nicam_pair_connect(struct nicam_card *card, struct nicam_pair *pair, u64 pat
 		.dest_qp_num = pair->theirs.qp,
 		.ah_attr = path_to(&card->device, &pair->theirs),
 		.max_dest_rd_atomic = pair->ours.reads,
-		.min_rnr_timer = RNR_TIMER_640_US,
+		.min_rnr_timer = RNR_TIMER_60_US,
 	};
 	struct ibv_qp_attr send = {
 		.qp_state = IBV_QPS_RTS,

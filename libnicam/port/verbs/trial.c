@@ -40,7 +40,8 @@ static int compare_notes(struct trial *trial)
 
 static void open_pairs(struct trial *trial, const struct nicam_settings *settings)
 {
-	trial->works = !nicam_card_open(&trial->card, settings, trial->job->size, &trial->reason);
+	trial->works = !nicam_card_open(&trial->card, settings, trial->job->size, trial->job->size,
+					&trial->reason);
 	for (int side = 0; trial->works && side < SIDES; side++)
 		trial->works = !nicam_pair_open(&trial->card, &trial->pairs[side], &trial->reason);
 }

@@ -13,6 +13,9 @@
 
 #define SLOTS 512
 
+/* A port without a job often has room for far more peers than it will get. */
+#define LIKELY_PEERS 16
+
 /* How long the last acknowledgements may take. A peer that has closed first never takes them. */
 #define LINGER (50 * NICAM_MILLISECOND)
 
@@ -41,6 +44,7 @@ static int verbs_advise(struct nicam_reason *reason)
 static int verbs_open(struct nicam_port *port, struct nicam_reason *reason)
 {
 	struct nicam_verbs *verbs = nicam_map(-1, 0, sizeof(*verbs));
+	u32 remote = port->peer_room - port->node.count;
 	int error;
 
 	port->board_data = verbs;
@@ -49,7 +53,7 @@ static int verbs_open(struct nicam_port *port, struct nicam_reason *reason)
 	verbs->port = port;
 	port->frame_size = NICAM_VERBS_FRAME;
 	port->slot_count = SLOTS;
-	error = nicam_card_open(&verbs->card, &port->settings, port->peer_room, reason) ?:
+	error = nicam_card_open(&verbs->card, &port->settings, port->peer_room, port->in_job ? remote : nicam_min(remote, LIKELY_PEERS), reason) ?:
 			nicam_hosted_open(port, reason);
 	if (error)
 		return error;

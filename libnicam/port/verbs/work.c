@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <stdlib.h>
 #include <string.h>
 
 #include "work.h"
@@ -45,8 +46,12 @@ void nicam_work_ring(struct nicam_verbs *verbs)
 		return;
 	if (unlikely(nicam_load(link->nap) != link->nap_seen) && verbs->last_write)
 		wake_peer(link, verbs->last_write);
+	/* Without a job, the peer may see a put and close, and could not answer for it later. */
+	if (!verbs->port->in_job && link->open && link->open->pending.queue)
+		nicam_work_end_run(verbs, link);
 	end[-1].request.next = NULL;
-	error = ibv_post_send(link->pair.qp, &verbs->drafts->request, &refused);
+	/* Some providers give the error a sign. */
+	error = abs(ibv_post_send(link->pair.qp, &verbs->drafts->request, &refused));
 	end[-1].request.next = (void *)end;
 	verbs->next_draft = verbs->drafts;
 	verbs->last_write = NULL;
