@@ -47,11 +47,12 @@ test: build-tests ## Run every suite, or those in TARGETS: sim launcher nif mpir
 test-vm: ## Run the driver's tests and the boards' suite on Debian's kernels, in QEMU
 	@$(MAKE) --no-print-directory test TARGETS=vm
 
-# sanitized NAME FLAGS SUITES. The tests also link plain programs to the library, and crash on purpose.
-sanitized = ASAN_OPTIONS=handle_segv=0:verify_asan_link_order=0 TSAN_OPTIONS=handle_segv=0:halt_on_error=1 \
+# sanitized NAME FLAGS SUITES. Some tests load the library into others' programs, or crash on purpose.
+sanitized = SANITIZE=$(2) PATH=$(abspath selftests/lib/sanitized):$$PATH \
+	ASAN_OPTIONS=handle_segv=0:verify_asan_link_order=0 TSAN_OPTIONS=handle_segv=0:halt_on_error=1 \
 	LSAN_OPTIONS=print_suppressions=0:suppressions=$(abspath selftests/lib/leaks.supp) \
 	$(MAKE) --no-print-directory test B=$(B)/$(1) LTO= \
-	CFLAGS='-O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=$(2)' TARGETS='$(or $(ONLY),$(3))'
+	CFLAGS='-O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=$(2) -Wno-tsan' TARGETS='$(or $(ONLY),$(3))'
 
 test-asan: ## Run the suites under ASan and UBSan, or those in ONLY
 	@$(call sanitized,asan,address$(comma)undefined,sim launcher nif mpirun boards shmem mpi fabric csp plane network)

@@ -6,7 +6,8 @@
 #include <nicam/plane.h>
 #include <stdbool.h>
 
-#if defined(__x86_64__)
+/* TSan would instrument the resolvers, which run before it has started. */
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
 #define NICAM_VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default")))
 #else
 #define NICAM_VECTORISED

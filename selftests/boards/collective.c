@@ -328,5 +328,5 @@ CASE(members_that_disagree_on_a_length_get_an_error, ALONE)
 	      rank ? -EINVAL : -ECONNABORTED);
 	if (rank)
 		pause();
-	exit(42);
+	_exit(42);
 }

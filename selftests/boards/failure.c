@@ -81,7 +81,7 @@ CASE(a_barrier_meets_a_silent_node_from_afar, ALONE)
 		vanish();
 	EQUAL(nicam_barrier(world), rank ? -ECONNABORTED : -ETIMEDOUT);
 	if (rank)
-		exit(42);
+		_exit(42);
 	pause();
 }
 

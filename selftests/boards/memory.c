@@ -86,6 +86,13 @@ static double cpu_seconds(void)
 }
 
 /* The sleep is the situation under test. Rank 1 waits for a word, and the others in a barrier. */
+static size_t resident_at_start;
+
+__attribute__((constructor)) static void note_start(void)
+{
+	resident_at_start = resident_bytes();
+}
+
 CASE(a_waiting_rank_is_small_and_asleep, ALONE)
 {
 	struct nicam_mem flag = suite_alloc(sizeof(uint64_t));
@@ -102,7 +109,7 @@ CASE(a_waiting_rank_is_small_and_asleep, ALONE)
 	printf("rank %d: %.2f%% of a core, %.1f MiB resident\n", rank, 100 * used,
 	       (double)resident_bytes() / MIB);
 	CHECK(used < 0.01);
-	CHECK(resident_bytes() < 16 * MIB);
+	CHECK(resident_bytes() < resident_at_start + 14 * MIB);
 }
 
 static size_t cost_of_a_port(int peers)
