@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "communicator.h"
+#include "loss.h"
 #include "reduction.h"
 #include "report.h"
 #include "request.h"
@@ -38,7 +39,7 @@ static int run(MPI_Comm comm, struct nicam_mpi_team *team,
 	struct nicam_request request;
 
 	if (start(team, reduction, &request) || nicam_mpi_wait(&request))
-		return fail(comm, MPI_ERR_OTHER);
+		return fail(comm, nicam_mpi_loss_tell());
 	return MPI_SUCCESS;
 }
 

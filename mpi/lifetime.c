@@ -7,6 +7,7 @@
 
 #include "communicator.h"
 #include "lifetime.h"
+#include "loss.h"
 #include "reduction.h"
 #include "report.h"
 #include "request.h"
@@ -14,6 +15,9 @@
 #include "wait.h"
 
 #define DEFAULT_TIMEOUT_S 60
+
+/* If MPI runs on the provider and UDP is blocked, that must be first to give its reason. */
+#define MARGIN_S 2
 
 struct nicam_mpi nicam_mpi;
 
@@ -47,7 +51,7 @@ static bool is_our_mpi(void)
 static bool every_rank_has_this_library(void)
 {
 	long seconds = strtol(getenv("NICAM_TIMEOUT") ?: "", NULL, 10);
-	double deadline = nicam_mpi_now() + (seconds > 0 ? seconds : DEFAULT_TIMEOUT_S);
+	double deadline = nicam_mpi_now() + (seconds > 0 ? seconds : DEFAULT_TIMEOUT_S) + MARGIN_S;
 	MPI_Request request;
 	int all = 0;
 
@@ -65,6 +69,8 @@ static int stop(MPI_Comm self, int key, void *value, void *extra)
 	nicam_mpi_report_if_asked();
 	if (!port)
 		return MPI_SUCCESS;
+
+	nicam_mpi_loss_stop();
 
 	/* Ranks wait for each other here, where MPI still delivers what they have sent. */
 	failure = nicam_poll(port);
@@ -98,7 +104,8 @@ static void start(void)
 		return;
 	if (!every_rank_has_this_library())
 		end_job("some ranks have not loaded libnicam-mpi.so; preload it with mpirun -x LD_PRELOAD=..., and install it on every node");
-	if (nicam_init_with(&nicam_mpi.port, &world) || nicam_mpi_requests_start())
+	if (nicam_init_with(&nicam_mpi.port, &world) || nicam_mpi_requests_start() ||
+	    nicam_mpi_loss_start())
 		end_job("nicam cannot start; correct the cause above, or run without libnicam-mpi.so");
 	nicam_mpi_communicators_start();
 	nicam_mpi_reductions_start();

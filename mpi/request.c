@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "lifetime.h"
+#include "loss.h"
 #include "request.h"
 
 static struct {
@@ -48,7 +49,7 @@ struct nicam_mpi_request *nicam_mpi_request_new(void)
 /* Another thread's wait may free the request from here on. */
 static void complete(struct nicam_mpi_request *request, int state)
 {
-	request->error = state < 0 ? MPI_ERR_OTHER : MPI_SUCCESS;
+	request->error = state < 0 ? nicam_mpi_loss_tell() : MPI_SUCCESS;
 	PMPI(Grequest_complete)(request->handle);
 }
 

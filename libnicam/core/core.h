@@ -16,6 +16,7 @@ struct nicam_core {
 	struct nicam_port port;
 	struct nicam_job job;
 	bool crowded; /* Spinning would keep the awaited rank off the CPU. */
+	u64 roll_call_due; /* 0 until the first wait. Changed under the port's lock. */
 	struct nicam_progress progress;
 	struct nicam_teams teams;
 	struct nicam_whens whens;

@@ -110,7 +110,9 @@ static int join_world(struct nicam_core *core)
 
 	set_contact_timeout(&core->port, START_CONTACT_TIMEOUT);
 	error = error ?: nicam_team_connect(world);
-	set_contact_timeout(&core->port, NICAM_NEVER);
+	/* A port without a job is starting until its first peer has answered. */
+	if (core->port.in_job)
+		set_contact_timeout(&core->port, NICAM_NEVER);
 	return error ?: nicam_barrier(world);
 }
 

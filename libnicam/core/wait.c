@@ -2,6 +2,7 @@
 /* Waiting: spin briefly, then yield, then sleep. */
 #include <sched.h>
 
+#include "roll_call.h"
 #include "wait.h"
 
 #define SPIN (30 * NICAM_MICROSECOND)
@@ -96,6 +97,8 @@ static void await(struct waiter *waiter)
 	awake_until = now + YIELD;
 	for (;; now = nicam_now()) {
 		nicam_store(&core->progress.attended_at, now);
+		if (waiter->events & NICAM_EVENT_MEMORY)
+			nicam_roll_call_if_due(core, now);
 		if (has_work(core, now))
 			make_pass(core, now, 1);
 		if (spin(waiter, now, &took_mail))
@@ -235,6 +238,8 @@ int nicam_poll(struct nicam_port *port)
 	if (error)
 		return error;
 	look_once(nicam_core_of(port));
+	nicam_roll_call_if_due(nicam_core_of(port),
+			       nicam_load(&nicam_core_of(port)->progress.looked_at));
 	return nicam_take_failure(nicam_core_of(port));
 }
 

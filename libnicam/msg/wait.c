@@ -250,10 +250,27 @@ int nicam_msg_probe(struct nicam_mailbox *box, struct nicam_match match,
 	}
 }
 
+/* A loop of peeks leaves no request for ping_awaited() to find, so each takes part in its round. */
+static int ping_peeked(struct nicam_mailbox *box, int source)
+{
+	int error = 0;
+
+	if (source == NICAM_ANY_SOURCE)
+		return 0;
+	pthread_mutex_lock(&box->lock);
+	if (box->peers[source].pinged != box->ping_round)
+		error = nicam_ping(box->port, source);
+	if (!error)
+		box->peers[source].pinged = box->ping_round;
+	pthread_mutex_unlock(&box->lock);
+	return error;
+}
+
 int nicam_msg_peek(struct nicam_mailbox *box, struct nicam_match match,
 		   struct nicam_msg_status *status, struct nicam_claim **claim)
 {
-	return nicam_msg_find(box, &match, status, claim) ?:
-		       nicam_msg_poll(box)		  ?:
-		       nicam_msg_find(box, &match, status, claim);
+	int found = nicam_msg_find(box, &match, status, claim) ?: nicam_msg_poll(box);
+
+	found = found ?: nicam_msg_find(box, &match, status, claim);
+	return found ?: ping_peeked(box, match.source);
 }

@@ -151,6 +151,9 @@ static void go_live(struct nicam_port *port, struct nicam_conn *conn)
 		return;
 	}
 	nicam_release(&peer->live, 1);
+	/* UDP passes, so a peer that is silent at first contact may only be stopped. */
+	if (!port->in_job)
+		port->contact_timeout = port->settings.timeout;
 	nicam_conn_go_live(port, conn);
 }
 
