@@ -27,7 +27,7 @@ tidy/%: | $(KSELFTEST)
 	@$(TIDY) $* -- $(NICAM_CPPFLAGS) $(TIDY_FLAGS) 2>&1 | { ! grep -v 'warnings* generated'; }
 
 tidy/libnicam/job/pmix.c: TIDY_FLAGS = $(PMIX_CPPFLAGS)
-tidy/bench/% tidy/mpi/% tidy/selftests/fabric/% tidy/selftests/mpi/% tidy/selftests/mpirun/%: TIDY_FLAGS = $(OPEN_MPI_CPPFLAGS)
+tidy/bench/% tidy/mpi/% tidy/selftests/fabric/% tidy/selftests/faults/% tidy/selftests/mpi/% tidy/selftests/mpirun/%: TIDY_FLAGS = $(OPEN_MPI_CPPFLAGS)
 tidy/%.nic.c: TIDY_FLAGS = -DNICAM_NIC_IMAGE='""'
 tidy/firmware/bpf/%: NICAM_CPPFLAGS = $(BPF_CFLAGS)
 

@@ -61,10 +61,7 @@ open_mpi() {
 	local status=0
 
 	need mpirun.openmpi
-	hosts_run 0 timeout $LIMIT mpirun.openmpi --allow-run-as-root --bind-to none \
-		--mca plm_rsh_agent "$LIB/remote-shell" --mca plm_rsh_no_tree_spawn 1 \
-		--leave-session-attached --mca mpi_yield_when_idle 1 \
-		--host "$(seq -s, -f "node%g:$1" 0 $((HOSTS_COUNT - 1)))" \
+	open_mpi_job --host "$(seq -s, -f "node%g:$1" 0 $((HOSTS_COUNT - 1)))" \
 		--mca pml cm --mca mtl ofi --mca mtl_ofi_provider_include nicam "${@:2}" 2>log ||
 		status=$?
 	grep -v '^libfabric:' log || true

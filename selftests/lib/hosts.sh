@@ -216,6 +216,21 @@ hosts_dropped() {
 	fi
 }
 
+# hosts_rule RULE: has the bridge apply this nftables rule, until the next hosts_up.
+hosts_rule() {
+	_hosts_entered || return
+	nft -f - <<-EOF
+		add table bridge hosts
+		add chain bridge hosts test { type filter hook forward priority 1; }
+		add rule bridge hosts test $*
+	EOF
+}
+
+# hosts_rule_was_hit: such a rule has a counter, and it has counted.
+hosts_rule_was_hit() {
+	nft list chain bridge hosts test | grep 'packets [1-9]'
+}
+
 _hosts_offload() {
 	local features=(rx "$1" tx "$1" sg "$1" tso "$1" gso "$1" tx-udp-segmentation "$1"
 		tx-gso-list "$1")

@@ -17,6 +17,14 @@ job() {
 	timeout "${NICAM_TEST_JOB_SECONDS:-300}" nicam_run -n "$1" "$LIB/on-node" "$HOSTS_COUNT" "${@:2}"
 }
 
+# open_mpi_job ARGS...: Open MPI's mpirun, on host 0. Its files go in the current directory.
+open_mpi_job() {
+	hosts_run 0 timeout -k 2 "${NICAM_TEST_JOB_SECONDS:-60}" mpirun.openmpi --allow-run-as-root \
+		--mca plm_rsh_agent "$LIB/remote-shell" --mca plm_rsh_no_tree_spawn 1 \
+		--leave-session-attached --bind-to none --oversubscribe --mca orte_tmpdir_base "$PWD" \
+		--mca odls_base_sigkill_timeout 0 --mca mpi_yield_when_idle 1 "$@"
+}
+
 # use_boards BOARD...: the ranks of later jobs take these in turn. Skips the test if one cannot work.
 use_boards() {
 	local board

@@ -13,15 +13,11 @@ PROGRAMS=$(realpath "$(dirname "$0")/programs")
 LIBRARY=$NICAM_BUILD/lib/libnicam-mpi.so
 PRELOAD=(-x "LD_PRELOAD=$LIBRARY")
 ALL_TAKEN='(; MPI_[A-Za-z]+ 1 taken, 0 passed on){4}$'
-export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 TRANSPORT=(--mca pml ob1 --mca btl 'tcp,vader,self')
 
 # mpi ARGS...: TCP joins the nodes. Without a single copy, shared memory needs both ends to move.
 mpi() {
-	hosts_run 0 timeout -k 2 60 mpirun.openmpi --mca plm_rsh_agent "$LIB/remote-shell" \
-		--mca plm_rsh_no_tree_spawn 1 --leave-session-attached --bind-to none --oversubscribe \
-		--mca orte_tmpdir_base "$PWD" --mca odls_base_sigkill_timeout 0 \
-		--mca mpi_yield_when_idle 1 "${TRANSPORT[@]}" \
+	open_mpi_job "${TRANSPORT[@]}" \
 		--mca btl_vader_single_copy_mechanism none -x NICAM_MPI_REPORT=1 "$@"
 }
 

@@ -11,22 +11,6 @@ hosts_enter "$0" "$@"
 TRANSFERS=(puts_of_any_size_land_exactly gets_of_any_size_fetch_exactly
 	calls_of_any_size_get_their_replies a_barrier_completes_earlier_puts_to_every_rank)
 
-on_host() {
-	ip netns exec "node$1" "${@:2}"
-}
-
-bridge_rule() {
-	nft -f - <<-EOF
-		add table bridge hosts
-		add chain bridge hosts test { type filter hook forward priority 1; }
-		add rule bridge hosts test $*
-	EOF
-}
-
-bridge_rule_was_hit() {
-	nft list chain bridge hosts test | grep 'packets [1-9]'
-}
-
 ends_within_5_s() {
 	local start=$SECONDS
 
@@ -56,10 +40,10 @@ test_suite_passes_with_jumbo_frames() {
 	hosts_up 3
 	hosts_mtu 9000
 	hosts_offload off
-	bridge_rule udp length gt 8900 counter
+	hosts_rule udp length gt 8900 counter
 	hosts_loss 2
 	job 3 "$SUITE"
-	bridge_rule_was_hit
+	hosts_rule_was_hit
 }
 
 test_switch_that_drops_jumbo_frames_gets_small_ones() {
@@ -67,9 +51,9 @@ test_switch_that_drops_jumbo_frames_gets_small_ones() {
 	hosts_up 2
 	hosts_mtu 9000
 	hosts_offload off
-	bridge_rule udp length gt 1480 counter drop
+	hosts_rule udp length gt 1480 counter drop
 	job 2 "$SUITE" "${TRANSFERS[@]}"
-	bridge_rule_was_hit
+	hosts_rule_was_hit
 }
 
 # Byte 56 after the UDP header's start is the first byte of a put's data.
@@ -77,16 +61,16 @@ test_corrupt_frames_are_never_applied() {
 	use_boards bpf thread
 	hosts_up 2
 	hosts_offload off
-	bridge_rule udp length gt 1000 numgen random mod 10 0 @th,448,8 set 0 counter
+	hosts_rule udp length gt 1000 numgen random mod 10 0 @th,448,8 set 0 counter
 	job 2 "$SUITE" "${TRANSFERS[@]}"
-	bridge_rule_was_hit
+	hosts_rule_was_hit
 }
 
 test_the_working_address_is_found_among_useless_ones() {
 	use_boards bpf thread
 	hosts_up 2 ipv6
 	for host in 0 1; do
-		on_host $host ip -batch - <<-EOF
+		hosts_run $host ip -batch - <<-EOF
 			link add docker0 type veth peer name inside
 			address add 172.17.0.1/16 dev docker0
 			address add 192.168.7.$((host + 1))/24 dev docker0
@@ -101,9 +85,9 @@ test_the_working_address_is_found_among_useless_ones() {
 test_one_barrier_spans_both_address_families() {
 	use_boards bpf
 	hosts_up 4 ipv6
-	on_host 1 ip address flush dev eth0
+	hosts_run 1 ip address flush dev eth0
 	for host in 0 1 2; do
-		on_host $host ip address add "10.0.0.$((host + 1))/24" dev eth0
+		hosts_run $host ip address add "10.0.0.$((host + 1))/24" dev eth0
 	done
 	job 4 nicam_barrier --iterations 200 --json >line
 	jq -e '.board == "bpf"' line
@@ -112,7 +96,7 @@ test_one_barrier_spans_both_address_families() {
 test_blocked_udp_fails_at_start_naming_both_ends() {
 	use_boards bpf
 	hosts_up 2
-	on_host 1 nft 'add table inet wall; add chain inet wall in { type filter hook input priority 0; policy drop; }'
+	hosts_run 1 nft 'add table inet wall; add chain inet wall in { type filter hook input priority 0; policy drop; }'
 	NICAM_TIMEOUT=1 NICAM_PORTS='41000 - 41009' fails_with 1 \
 		'rank . at 10.0.0.[12]:4100. to 10.0.0.[12]:4100. .*UDP blocked.*NICAM_PORTS' job 2 "$SUITE"
 }
@@ -192,8 +176,8 @@ test_two_jobs_share_interfaces() {
 test_auto_keeps_clear_of_ipsec() {
 	use_boards bpf
 	hosts_up 1
-	on_host 0 ip xfrm policy add src 10.0.0.1 dst 10.0.0.2 dir out tmpl proto esp mode transport
-	on_host 0 nicam_info --json >lines
+	hosts_run 0 ip xfrm policy add src 10.0.0.1 dst 10.0.0.2 dir out tmpl proto esp mode transport
+	hosts_run 0 nicam_info --json >lines
 	jq -se 'any(.board == "bpf" and .works and (.auto | not) and (.reason | test("IPsec")))' lines
 }
 
