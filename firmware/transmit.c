@@ -67,7 +67,7 @@ void nicam_tx_set_timer(struct nicam_tx *tx, struct nicam_tx_lane *lane, u64 now
 	lane->interval = interval;
 	lane->deadline = now + interval;
 	if (lane->deadline < tx->deadline)
-		tx->deadline = lane->deadline;
+		nicam_store(&tx->deadline, lane->deadline);
 	if (lane->timed)
 		return;
 	lane->timed = true;
@@ -332,7 +332,7 @@ static void run_timers(struct nicam_tx *tx, u64 now)
 {
 	struct nicam_tx_lane **link = &tx->timed;
 
-	tx->deadline = NICAM_NEVER;
+	nicam_store(&tx->deadline, NICAM_NEVER);
 	while (*link) {
 		struct nicam_tx_lane *lane = *link;
 
@@ -344,7 +344,7 @@ static void run_timers(struct nicam_tx *tx, u64 now)
 			continue;
 		}
 		if (lane->deadline < tx->deadline)
-			tx->deadline = lane->deadline;
+			nicam_store(&tx->deadline, lane->deadline);
 		link = &lane->next_timed;
 	}
 }

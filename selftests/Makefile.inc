@@ -50,7 +50,8 @@ test-vm: ## Run the driver's tests and the boards' suite on Debian's kernels, in
 
 # sanitized NAME FLAGS SUITES. Some tests load the library into others' programs, or crash on purpose.
 sanitized = SANITIZE=$(2) PATH=$(abspath selftests/lib/sanitized):$$PATH \
-	ASAN_OPTIONS=handle_segv=0:verify_asan_link_order=0 TSAN_OPTIONS=handle_segv=0:halt_on_error=1 \
+	ASAN_OPTIONS=handle_segv=0:verify_asan_link_order=0 \
+	TSAN_OPTIONS=handle_segv=0:halt_on_error=1:suppressions=$(abspath selftests/lib/races.supp) \
 	LSAN_OPTIONS=print_suppressions=0:suppressions=$(abspath selftests/lib/leaks.supp) \
 	$(MAKE) --no-print-directory test B=$(B)/$(1) LTO= \
 	CFLAGS='-O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=$(2) -Wno-tsan' TARGETS='$(or $(ONLY),$(3))'

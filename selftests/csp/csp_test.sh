@@ -37,6 +37,11 @@ apart() {
 	NICAM_WORKERS=$2 job 2 nicam_run --nif "$HERE/pair.nif" "$NODES"
 }
 
+with_many_stacks() {
+	[[ ${SANITIZE-} != thread ]] || skip "TSan takes a megabyte for each process"
+	"$@"
+}
+
 a_deadlock_lists_who_waits() {
 	ends_with 1 'deadlock: all processes wait, 2 in all' all_wait
 	grep 'process main waits for a miracle' output
@@ -96,12 +101,13 @@ tap_start
 report_cases '2 workers' "$CASES" on_workers 2
 tap_test suite_passes_on_1_worker on_workers 1
 tap_test suite_passes_on_7_workers on_workers 7
-tap_test a_hundred_thousand_processes_fit on_workers 2 a_hundred_thousand_run_at_once_in_under_a_gibibyte
+tap_test a_hundred_thousand_processes_fit with_many_stacks on_workers 2 a_hundred_thousand_run_at_once_in_under_a_gibibyte
 tap_test a_program_outlives_its_stopped_main ends_with 0 goodbye main_stops_first
 tap_test a_deadlock_lists_who_waits a_deadlock_lists_who_waits
 tap_test unequal_counts_are_named ends_with 1 'sender has 1 bytes and the receiver takes 4' counts_differ
-for name in overflow_into_a_guard overflow_into_a_gap endless_overflow_without_a_guard; do
-	tap_test "${name}_is_named" an_overflow_is_named "$name"
+tap_test overflow_into_a_guard_is_named an_overflow_is_named overflow_into_a_guard
+for name in overflow_into_a_gap endless_overflow_without_a_guard; do
+	tap_test "${name}_is_named" with_many_stacks an_overflow_is_named "$name"
 done
 tap_test a_frame_that_leaps_the_guard_is_named ends_with 1 'leaper overflowed' a_frame_leaps_the_guard
 tap_test overflow_of_main_is_named ends_with 1 'main overflowed' main_overflows

@@ -28,6 +28,7 @@ with_one_thread_and_loss() {
 }
 
 large_globals() {
+	[[ -z ${SANITIZE-} ]] || skip "a sanitizer takes memory for all globals"
 	use_boards "$1"
 	hosts_up 2
 	oshcc -O2 "$PROGRAMS/large.c" -o large
