@@ -106,7 +106,7 @@ bool nicam_board_feedback(nicam_ctx *port, struct nicam_rx *rx, const struct nic
 {
 	struct sim_packet *copy;
 
-	if (port->feedback.count == FEEDBACK_MAX)
+	if (port->feedback.count >= FEEDBACK_MAX && !port->peers[rx->peer]->tx.lossless)
 		return false;
 	copy = sim_packet_new(&port->peers[rx->peer]->port->link, &port->link, frame, length);
 	copy->arrived = sim_now();
@@ -114,15 +114,15 @@ bool nicam_board_feedback(nicam_ctx *port, struct nicam_rx *rx, const struct nic
 	return true;
 }
 
-/* This board has no NIC handlers, so the firmware hands their messages to the library. */
 struct nicam_nic_message *nicam_board_nic_message(nicam_ctx *port, struct nicam_rx *rx)
 {
-	return NULL;
+	return &port->message;
 }
 
 void nicam_board_nic_run(nicam_ctx *port, struct nicam_rx *rx)
 {
-	sim_check(false);
+	sim_check(port->mapped->nic[rx->handler].busy);
+	port->run_handler(port, rx->handler, &port->message);
 }
 
 u64 nicam_board_now(nicam_ctx *port)
@@ -172,6 +172,8 @@ static void serve(struct nicam_port *port)
 	do {
 		if (port->woken && port->run)
 			port->run(port);
+		if (port->woken && port->run_member)
+			port->run_member(port);
 		port->woken = false;
 		nicam_tx_run(&port->tx, sim_now());
 	} while (port->woken);
@@ -210,10 +212,14 @@ static void receive_run(struct nicam_port *port)
 
 	while (port->arrivals.count && port->arrivals.head->from == from) {
 		struct sim_packet *packet = pop(&port->arrivals);
+		bool stray;
 
 		rx->source = packet->source;
-		if (nicam_receive(port, rx, (void *)packet->bytes, packet->length) == NICAM_STRAY)
-			nicam_count(port->mapped, strays, 1);
+		stray = nicam_receive(port, rx, (void *)packet->bytes, packet->length) ==
+			NICAM_STRAY;
+		sim_check(stray || !packet->corrupt);
+		port->corrupt_frames += packet->corrupt;
+		nicam_count(port->mapped, strays, stray);
 		free(packet);
 		take_feedback(port);
 	}
@@ -221,20 +227,28 @@ static void receive_run(struct nicam_port *port)
 		port->woken = true;
 }
 
-static void receive(void *argument)
+void sim_port_receive(struct nicam_port *port)
 {
-	struct nicam_port *port = argument;
-
 	while (port->arrivals.count)
 		receive_run(port);
 	serve(port);
+}
+
+static void receive(void *port)
+{
+	sim_port_receive(port);
+}
+
+void sim_port_queue(struct sim_packet *packet)
+{
+	push(&((struct nicam_port *)packet->to)->arrivals, packet);
 }
 
 static void deliver(struct sim_packet *packet)
 {
 	struct nicam_port *port = (struct nicam_port *)packet->to;
 
-	push(&port->arrivals, packet);
+	sim_port_queue(packet);
 	if (!port->lag)
 		receive(port);
 	else if (port->arrivals.count == 1)

@@ -50,12 +50,22 @@ struct nicam_port {
 	u64 alarm; /* When the transmit half's timer goes off. */
 	bool stopped;
 	bool woken;
+	u64 corrupt_frames;
 
 	/* The rank. It runs only when it is woken, so a missed wake-up hangs the test. */
 	void *rank;
 	void (*run)(struct nicam_port *port);
 	void (*complete)(struct nicam_port *port, u32 slot, int status, const void *reply,
 			 u32 length);
+
+	/* Its part in a team, which is woken with it. */
+	void *member;
+	void (*run_member)(struct nicam_port *port);
+
+	/* Stands for every NIC handler that the mapped port says runs here. */
+	void (*run_handler)(struct nicam_port *port, u32 handler,
+			    struct nicam_nic_message *message);
+	struct nicam_nic_message message;
 };
 
 /* Returns an array of ports, none of them connected. */
@@ -79,6 +89,10 @@ static inline struct sim_peer *sim_port_peer(const struct nicam_port *port, u32 
 
 /* Working memory for a run of the receive half, with whatever the last run left in it. */
 struct nicam_rx *sim_port_begin(void);
+
+/* A frame waits at its port until the receive half takes all that are there. */
+void sim_port_queue(struct sim_packet *packet);
+void sim_port_receive(struct nicam_port *port);
 
 /* Runs the rank and then the transmit half, unless the node is stopped. */
 void sim_port_wake(struct nicam_port *port);

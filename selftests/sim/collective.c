@@ -127,7 +127,7 @@ static void ask(void *argument)
 
 static void run(struct nicam_port *port)
 {
-	struct sim_member *member = port->rank;
+	struct sim_member *member = port->member;
 
 	for (;;) {
 		if (member->done < member->entered && has_ended(member, member->done))
@@ -154,7 +154,8 @@ static void join(struct sim_member *member, struct nicam_port *ports, u64 id)
 	nicam_tree_plan(&tree, port->node, port->nodes);
 	memcpy(schedule->triggers, tree.triggers, sizeof(tree.triggers));
 	for (u32 input = 1; input < tree.inputs; input++) {
-		sim_port_connect(port, &ports[tree.links[input].node]);
+		if (!sim_port_peer(port, tree.links[input].node))
+			sim_port_connect(port, &ports[tree.links[input].node]);
 		schedule->links.to[input] = (struct nicam_link){
 			.address = SIM_ADDRESS(SIM_SEGMENT_SCHEDULE, 0),
 			.peer = sim_port_index(port, tree.links[input].node),
@@ -166,8 +167,8 @@ static void join(struct sim_member *member, struct nicam_port *ports, u64 id)
 	schedule->sleepers = 1;
 	schedule->id = id;
 	member->schedule = schedule;
-	port->rank = member;
-	port->run = run;
+	port->member = member;
+	port->run_member = run;
 }
 
 static u32 random_reduction(void)
@@ -181,9 +182,9 @@ static u32 random_reduction(void)
 	return NICAM_RECIPE(words, op, type, 0);
 }
 
-struct sim_team *sim_team_new(u32 nodes, u32 calls, bool reductions)
+struct sim_team *sim_team_on(struct nicam_port *ports, u32 calls, bool reductions)
 {
-	struct nicam_port *ports = sim_ports_open(nodes, SIM_FRAME_SIZE);
+	u32 nodes = ports->nodes;
 	struct sim_team *team = sim_allocate(sizeof(*team));
 	u64 id = sim_random() | 1;
 
@@ -199,6 +200,11 @@ struct sim_team *sim_team_new(u32 nodes, u32 calls, bool reductions)
 		join(&team->members[node], ports, id);
 	}
 	return team;
+}
+
+struct sim_team *sim_team_new(u32 nodes, u32 calls, bool reductions)
+{
+	return sim_team_on(sim_ports_open(nodes, SIM_FRAME_SIZE), calls, reductions);
 }
 
 void sim_member_enter(struct sim_member *member)

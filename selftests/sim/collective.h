@@ -35,6 +35,9 @@ struct sim_team {
 /* Plans this many collectives: barriers, with random reductions among them if asked. */
 struct sim_team *sim_team_new(u32 nodes, u32 calls, bool reductions);
 
+/* The same, on an array of ports that may have other work. */
+struct sim_team *sim_team_on(struct nicam_port *ports, u32 calls, bool reductions);
+
 /* The node enters its next collective, as soon as the limit on rounds lets it. */
 void sim_member_enter(struct sim_member *member);
 

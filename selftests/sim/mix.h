@@ -5,7 +5,8 @@
  * Each sender has its own region at each target, and a shadow of it that it
  * changes as it issues each operation. Puts overlap and most atomics do not
  * commute, so any loss, repeat or change of order shows in a fetched value or
- * in the final memory. Messages are numbered, and some need a reply.
+ * in the final memory. Each message must be read once and in order, after
+ * the puts before it, and some need a reply.
  */
 #ifndef SIM_MIX_H
 #define SIM_MIX_H
@@ -19,7 +20,12 @@
 #define SIM_MIX_COUNTS (1U << 3) /* Fetching increments of a word that all senders share. */
 #define SIM_MIX_MESSAGES (1U << 4)
 #define SIM_MIX_REQUESTS (1U << 5) /* Messages that need a reply. */
-#define SIM_MIX_ALL ((1U << 6) - 1)
+#define SIM_MIX_STRIDED_PUTS (1U << 6)
+#define SIM_MIX_STRIDED_GETS (1U << 7)
+#define SIM_MIX_STAMPS (1U << 8) /* Puts that later messages must not overtake. */
+#define SIM_MIX_NIC (1U << 9) /* Calls and one-way messages for NIC handlers. */
+#define SIM_MIX_SYSTEM (1U << 10)
+#define SIM_MIX_ALL ((1U << 11) - 1)
 
 struct sim_mix {
 	struct sim_rank *ranks;
@@ -31,6 +37,8 @@ struct sim_mix {
 		u64 reading_until;
 		u64 counts; /* Increments of its shared word that have been issued. */
 		u8 *counts_seen;
+		u64 handler_counts; /* What its NIC handlers have been told to count. */
+		double reluctance; /* The chance that its board cannot run a handler just now. */
 	} *node;
 	u64 unfinished; /* Operations, and replies to them. */
 };

@@ -57,6 +57,32 @@ static bool overflows(const struct sim_packet *packet)
 	return true;
 }
 
+static void flip_bit(void *bytes, size_t size)
+{
+	u64 bit = sim_below(8 * size);
+
+	((u8 *)bytes)[bit / 8] ^= 1 << bit % 8;
+}
+
+/* Other damage is for the UDP checksum to catch, and so is the same as loss. */
+static void corrupt(struct sim_packet *packet)
+{
+	struct nicam_header *header = (struct nicam_header *)packet->bytes;
+	u32 place = sim_below(5);
+
+	if (place == 0)
+		flip_bit(&header->version, sizeof(header->version));
+	else if (place == 1)
+		flip_bit(&header->peer, sizeof(header->peer));
+	else if (place == 2)
+		flip_bit(&header->key, sizeof(header->key));
+	else if (place == 3)
+		flip_bit(&packet->source, offsetof(struct nicam_endpoint, reserved));
+	else
+		packet->length = sim_below(packet->length) | 1;
+	packet->corrupt = true;
+}
+
 static void reach_switch(void *argument)
 {
 	struct sim_packet *packet = argument;
@@ -71,6 +97,8 @@ static void reach_switch(void *argument)
 	if (sim_chance(sim_network.duplication))
 		sim_after(delay + sim_below(sim_network.detour), reach_node,
 			  sim_packet_new(packet->from, packet->to, packet->bytes, packet->length));
+	if (sim_chance(sim_network.corruption))
+		corrupt(packet);
 	if (sim_chance(sim_network.reordering))
 		delay += sim_below(sim_network.detour);
 	sim_after(delay, reach_node, packet);

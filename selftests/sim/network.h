@@ -15,6 +15,7 @@ struct sim_packet {
 	struct nicam_endpoint source;
 	u64 arrived;
 	u32 length;
+	bool corrupt;
 	u8 bytes[] __attribute__((aligned(8)));
 };
 
@@ -33,6 +34,7 @@ struct sim_network {
 	u64 rate; /* Bits a second. */
 	u32 queue_bytes; /* At the switch, for each link. A node's own queue has no bound. */
 	double loss, duplication, reordering;
+	double corruption; /* Of the kinds that the firmware must catch if the checksum does not. */
 	u64 detour; /* Duplicated and reordered frames come up to this late. */
 	bool (*drops)(const struct sim_packet *packet); /* Sees every frame that is sent. */
 

@@ -108,7 +108,7 @@ bool sim_operation(struct sim_rank *rank, u32 node, u32 lane, const struct nicam
 		fetch->next = NULL;
 		*slot->last_fetch = fetch;
 		slot->last_fetch = &fetch->next;
-		rank->routes[node].tickets |= fetch->ticket_bit;
+		rank->routes[node].tickets |= fetch->tickets;
 	}
 	return true;
 }
@@ -130,8 +130,61 @@ bool sim_get(struct sim_rank *rank, u32 node, u64 address, u32 length, struct si
 	struct nicam_op op = { .code = NICAM_OP_GET, .wanted = length, .address = address };
 
 	fetch->length = length;
-	fetch->ticket_bit = 0;
+	fetch->tickets = 0;
 	return sim_operation(rank, node, NICAM_LANE_REQUEST, &op, NULL, fetch);
+}
+
+static struct nicam_op strided_op(u8 code, const struct sim_strides *strides, u32 bytes)
+{
+	return (struct nicam_op){
+		.code = code,
+		.length = sizeof(u64) + bytes,
+		.block = strides->block,
+		.blocks = strides->blocks,
+		.address = strides->address,
+	};
+}
+
+bool sim_put_strided(struct sim_rank *rank, u32 node, const struct sim_strides *strides,
+		     const void *from)
+{
+	u32 bytes = strides->block * strides->blocks;
+	struct nicam_op op = strided_op(NICAM_OP_PUT_STRIDED, strides, bytes);
+	u64 payload[NICAM_FRAME_MAX / 8];
+
+	payload[0] = strides->stride;
+	memcpy(payload + 1, from, bytes);
+	return sim_operation(rank, node, NICAM_LANE_REQUEST, &op, payload, NULL);
+}
+
+bool sim_get_strided(struct sim_rank *rank, u32 node, const struct sim_strides *strides,
+		     struct sim_fetch *fetch)
+{
+	struct nicam_op op = strided_op(NICAM_OP_GET_STRIDED, strides, 0);
+
+	fetch->length = strides->block * strides->blocks;
+	fetch->tickets = 0;
+	return sim_operation(rank, node, NICAM_LANE_REQUEST, &op, &strides->stride, fetch);
+}
+
+bool sim_nic(struct sim_rank *rank, u32 node, struct nicam_op *op, const void *from,
+	     struct sim_fetch *fetch)
+{
+	u32 start = sim_below(NICAM_TICKETS);
+
+	if (!fetch)
+		return sim_operation(rank, node, NICAM_LANE_REQUEST, op, from, NULL);
+	op->tickets = fetch->length / sizeof(u64);
+	for (u32 i = 0; i < NICAM_TICKETS; i++) {
+		u64 run = (1ULL << op->tickets) - 1;
+
+		op->first_ticket = (start + i) % NICAM_TICKETS;
+		fetch->tickets =
+			run << op->first_ticket | run >> (-op->first_ticket % NICAM_TICKETS);
+		if (!(fetch->tickets & rank->routes[node].tickets))
+			return sim_operation(rank, node, NICAM_LANE_REQUEST, op, from, fetch);
+	}
+	return false;
 }
 
 bool sim_atomic(struct sim_rank *rank, u32 node, u64 address, u8 detail, u64 operand, u64 compare,
@@ -152,7 +205,7 @@ bool sim_atomic(struct sim_rank *rank, u32 node, u64 address, u8 detail, u64 ope
 		op.detail |= NICAM_ATOMIC_FETCH;
 		op.ticket = __builtin_ctzll(spare_tickets);
 		fetch->length = sizeof(u64);
-		fetch->ticket_bit = 1ULL << op.ticket;
+		fetch->tickets = 1ULL << op.ticket;
 	}
 	return sim_operation(rank, node, NICAM_LANE_REQUEST, &op, operands, fetch);
 }
@@ -183,7 +236,7 @@ static void scatter(struct sim_rank *rank, struct sim_slot *slot, const u8 *repl
 		for (u32 i = fetch->length; i < nicam_pad(fetch->length); i++)
 			sim_check(!reply[i]);
 		reply += nicam_pad(fetch->length);
-		rank->routes[slot->node].tickets &= ~fetch->ticket_bit;
+		rank->routes[slot->node].tickets &= ~fetch->tickets;
 		fetch->done = true;
 		if (fetch->finished)
 			fetch->finished(fetch);

@@ -8,7 +8,7 @@
 /* Handlers from this one on are routed to the background ring. */
 #define SIM_HANDLER_BACKGROUND 128
 
-/* A get or a fetching atomic. It is the rank's until it is done. */
+/* A get, a fetching atomic or a call. It is the rank's until it is done. */
 struct sim_fetch {
 	void *to;
 	void (*finished)(struct sim_fetch *fetch); /* Optional. */
@@ -16,7 +16,12 @@ struct sim_fetch {
 
 	struct sim_fetch *next;
 	u32 length;
-	u64 ticket_bit;
+	u64 tickets;
+};
+
+struct sim_strides {
+	u64 address, stride;
+	u16 block, blocks;
 };
 
 struct sim_rank {
@@ -50,6 +55,13 @@ u32 sim_rank_payload(const struct sim_rank *rank);
 /* Each returns false, with nothing done, if it must wait for a slot or a ticket. */
 bool sim_put(struct sim_rank *rank, u32 node, u64 address, const void *from, u32 length);
 bool sim_get(struct sim_rank *rank, u32 node, u64 address, u32 length, struct sim_fetch *fetch);
+bool sim_put_strided(struct sim_rank *rank, u32 node, const struct sim_strides *strides,
+		     const void *from);
+bool sim_get_strided(struct sim_rank *rank, u32 node, const struct sim_strides *strides,
+		     struct sim_fetch *fetch);
+/* Gives a call one ticket for each word of fetch->length. A one-way message has no fetch. */
+bool sim_nic(struct sim_rank *rank, u32 node, struct nicam_op *op, const void *from,
+	     struct sim_fetch *fetch);
 /* fetch may be NULL. Its result is always 8 bytes. */
 bool sim_atomic(struct sim_rank *rank, u32 node, u64 address, u8 detail, u64 operand, u64 compare,
 		struct sim_fetch *fetch);

@@ -16,6 +16,7 @@
 #include "tests/not_ready.c"
 #include "tests/protection.c"
 #include "tests/recovery.c"
+#include "tests/scenarios.c"
 
 static u64 seed;
 

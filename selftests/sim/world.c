@@ -42,6 +42,12 @@ u64 sim_hash(u64 value)
 	return value ^ value >> 31;
 }
 
+void sim_restart(void)
+{
+	events = 0;
+	now = SECOND;
+}
+
 void sim_seed(u64 seed)
 {
 	generator = sim_hash(seed);

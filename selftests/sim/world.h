@@ -16,6 +16,9 @@ _Noreturn void sim_fail(const char *file, int line, const char *condition);
 /* Zeroed memory, or the test fails. */
 void *sim_allocate(size_t size);
 
+/* Forgets all events, and sets the clock back. */
+void sim_restart(void);
+
 void sim_seed(u64 seed);
 u64 sim_random(void);
 u64 sim_below(u64 limit);
