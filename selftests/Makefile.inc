@@ -30,6 +30,7 @@ $(B)/selftests/vm/other_card.so: selftests/vm/other_card.c
 	$(COMPILE) -fPIC -shared -o $@ $<
 
 include selftests/sim/Makefile.inc
+include selftests/fuzz/Makefile.inc
 include selftests/mpi/Makefile.inc
 include selftests/nif/Makefile.inc
 include selftests/mpirun/Makefile.inc

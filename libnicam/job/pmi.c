@@ -89,8 +89,11 @@ __attribute__((format(printf, 3, 4))) static int ask(struct pmi *pmi, const char
 	va_end(arguments);
 	error = nicam_pmi_send(pmi->fd, line);
 	error = error ? lost(strerror(-error)) : read_line(pmi);
-	if (error)
+	if (error) {
+		/* Callers look for fields before they look at the error. */
+		pmi->answer[0] = '\0';
 		return error;
+	}
 	command = field(pmi, "cmd");
 	if (strcspn(command, " ") == strlen(expected) &&
 	    !strncmp(command, expected, strlen(expected)) && !strtol(field(pmi, "rc"), NULL, 10))
