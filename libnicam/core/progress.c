@@ -160,10 +160,11 @@ static u32 wanted_events(struct nicam_core *core)
 	return events;
 }
 
+/* The board last: a caller may take its wake-up, which disarms it, and tells only who listens. */
 static void arm(struct nicam_core *core, u32 events)
 {
-	nicam_fetch_or(&core->port.mapped->armed, events);
 	nicam_fetch_or(&core->port.node.own->listening, events);
+	nicam_fetch_or(&core->port.mapped->armed, events);
 }
 
 void nicam_progress_listen(struct nicam_core *core)
