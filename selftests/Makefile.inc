@@ -49,18 +49,22 @@ test: build-tests ## Run every suite, or those in TARGETS: sim fuzz spin launche
 test-vm: ## Run the driver's tests and the boards' suite on Debian's kernels, in QEMU
 	@$(MAKE) --no-print-directory test TARGETS=vm
 
-# sanitized NAME FLAGS SUITES. Some tests load the library into others' programs, or crash on purpose.
+# sanitized NAME FLAGS SUITES [OPTIONS]. Some tests load the library into others' programs, or crash on purpose.
 sanitized = SANITIZE=$(2) PATH=$(abspath selftests/lib/sanitized):$$PATH \
-	ASAN_OPTIONS=handle_segv=0:verify_asan_link_order=0 \
+	ASAN_OPTIONS=handle_segv=0:verify_asan_link_order=0$(4) \
 	TSAN_OPTIONS=handle_segv=0:halt_on_error=1:suppressions=$(abspath selftests/lib/races.supp) \
 	LSAN_OPTIONS=print_suppressions=0:suppressions=$(abspath selftests/lib/leaks.supp) \
 	$(MAKE) --no-print-directory test B=$(B)/$(1) LTO= \
 	CFLAGS='-O1 -g -fno-omit-frame-pointer -fno-sanitize-recover=all -fsanitize=$(2) -Wno-tsan' TARGETS='$(or $(ONLY),$(3))'
 
 test-asan: ## Run the suites under ASan and UBSan, or those in ONLY
-	@$(call sanitized,asan,address$(comma)undefined,sim launcher nif mpirun boards shmem mpi fabric csp plane network)
+	@$(call sanitized,asan,address$(comma)undefined,sim launcher nif boards shmem csp plane network)
+
+# Open MPI leaks from code that it has unloaded by then, which no suppression can name.
+test-asan-mpi: ## The same for the suites that run MPI, without the search for leaks
+	@$(call sanitized,asan,address$(comma)undefined,mpirun mpi fabric,:detect_leaks=0)
 
 test-tsan: ## Run the suites that have threads under TSan
 	@$(call sanitized,tsan,thread,boards shmem csp plane)
 
-.PHONY: build-tests test test-vm test-asan test-tsan
+.PHONY: build-tests test test-vm test-asan test-asan-mpi test-tsan
