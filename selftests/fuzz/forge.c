@@ -31,6 +31,15 @@ static u64 take_address(struct input *input)
 	return take_near(input, places[take_byte(input) % 4], 1);
 }
 
+static u32 usual_length(const struct nicam_op *op)
+{
+	static const u32 lengths[] = { 8, 1, 4, NICAM_NIC_DATA_MAX };
+
+	if (op->code == NICAM_OP_ATOMIC)
+		return (op->detail & NICAM_ATOMIC_CODE) == NICAM_WIRE_CAS ? 16 : 8;
+	return lengths[op->detail >> 2 & 3];
+}
+
 static void forge_operation(struct draft *draft, u8 code, struct input *input)
 {
 	struct nicam_op op = { .code = code, .detail = take_byte(input), .length = sizeof(u64) };
@@ -41,7 +50,8 @@ static void forge_operation(struct draft *draft, u8 code, struct input *input)
 		op.blocks = take_near(input, 4, 1);
 		op.length += code == NICAM_OP_PUT_STRIDED ? (u32)op.block * op.blocks : 0;
 	} else {
-		op.wanted = take_near(input, 8, 1);
+		op.length = usual_length(&op);
+		op.wanted = take_near(input, op.length, 1);
 	}
 	if (code == NICAM_OP_NIC) {
 		op.first_ticket = take_near(input, NICAM_TICKETS - 1, 1);
@@ -67,7 +77,22 @@ static void forge_operations(struct draft *draft, struct input *input)
 	} while (choice & 0x80);
 }
 
-void forge_signal(struct nicam_signal *signal, struct input *input)
+/* Only like operands are combined, so the usual recipe is that of one that has arrived. */
+static u32 take_recipe(struct nicam_port *port, u32 epoch, struct input *input)
+{
+	struct nicam_schedule *schedule = target_schedule(port);
+	u32 arrived = nicam_schedule_arrived(schedule, epoch) % (1U << NICAM_INPUTS);
+	u32 choice = take_byte(input), recipe;
+
+	recipe = NICAM_RECIPE(choice & 1, choice >> 1 & 7, choice >> 4 & 3, 0);
+	if (arrived)
+		recipe = nicam_schedule_round(schedule, epoch)
+				 ->operands[__builtin_ctz(arrived)]
+				 .recipe;
+	return take_near(input, recipe, 1);
+}
+
+void forge_signal(struct nicam_port *port, struct nicam_signal *signal, struct input *input)
 {
 	*signal = (struct nicam_signal){};
 	signal->address = take_near(input, SIM_ADDRESS(SIM_SEGMENT_SCHEDULE, 0), 8);
@@ -77,7 +102,7 @@ void forge_signal(struct nicam_signal *signal, struct input *input)
 	signal->input = take_near(input, 1 + take_byte(input) % 2, 1);
 	signal->interval_us = take_near(input, 0, 100);
 	signal->failed = take_near(input, 0, 1);
-	signal->operand.recipe = take_near(input, 0, 1);
+	signal->operand.recipe = take_recipe(port, signal->epoch, input);
 	take_bytes(input, signal->operand.words,
 		   nicam_recipe_words(signal->operand.recipe) * sizeof(u64));
 }
@@ -116,7 +141,7 @@ struct sim_packet *forge_frame(struct nicam_port *port, struct sim_peer *from, s
 	if (header.type == NICAM_FRAME_DATA) {
 		forge_operations(&draft, input);
 	} else if (header.type == NICAM_FRAME_SIGNAL) {
-		forge_signal(&signal, input);
+		forge_signal(port, &signal, input);
 		append(&draft, &signal, sizeof(signal));
 	} else {
 		for (u32 word = 0; word < NICAM_WINDOW_WORDS; word++)

@@ -6,6 +6,6 @@
 #include "target.h"
 
 struct sim_packet *forge_frame(struct nicam_port *port, struct sim_peer *from, struct input *input);
-void forge_signal(struct nicam_signal *signal, struct input *input);
+void forge_signal(struct nicam_port *port, struct nicam_signal *signal, struct input *input);
 
 #endif

@@ -260,7 +260,7 @@ void target_enter(struct nicam_port *port, struct input *input)
 	struct nicam_schedule *schedule = target_schedule(port);
 	struct nicam_rx *rx = soil_working_memory(port);
 
-	forge_signal(&rx->signal, input);
+	forge_signal(port, &rx->signal, input);
 	rx->signal.input = 0;
 	nicam_trigger_arrive(port, rx, schedule, &schedule->links);
 }
