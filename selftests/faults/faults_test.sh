@@ -83,7 +83,9 @@ cross descriptors_do_not_grow_up_to_256_ranks native
 if [[ ${NICAM_TEST_LONG-} ]]; then
 	AT_ONCE=1
 	cross descriptors_do_not_grow_up_to_256_ranks 'shmem vchan'
-	cross message_exceeds_four_gigabytes "$ALL"
+	cross message_exceeds_four_gigabytes 'native vchan mpi'
+	# On bpf, which allocates a heap whole, the workload's slots alone would take 16 GiB.
+	cross message_exceeds_four_gigabytes shmem thread
 fi
 report_until 0
 tap_finish
