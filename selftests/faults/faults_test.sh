@@ -56,6 +56,7 @@ AT_ONCE=16
 # Open MPI polls while it waits.
 cross sixteen_ranks_on_two_cores_work_and_then_wait_for_10_s_asleep "$OURS"
 cross blocked_udp_is_named_with_both_ends "$ALL provider"
+cross blocked_udp_is_not_blamed_on_a_missing_preload mpi thread
 cross sleeping_rank_is_not_taken_for_dead "$ALL"
 cross silent_node_is_named_by_a_receive "$ALL provider"
 cross silent_node_is_named_by_a_wait_for_anybody "$ALL"
