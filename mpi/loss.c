@@ -10,24 +10,32 @@
 #include "symbol.h"
 #include "wait.h"
 
-#define TURNS_PER_POLL 256
+/* A turn takes nanoseconds on a core of its own, and milliseconds where it yields to others. */
+#define TURNS_PER_READING 16
+#define POLL_INTERVAL 0.01
 
 /* In which a collective may report the loss, to the handler of its own communicator. */
 #define GRACE 0.5
 
 static bool is_told;
 static __thread unsigned int turns __attribute__((tls_model("initial-exec")));
-static __thread double noticed_at;
+static __thread double polled_at, noticed_at;
 
 static int look_for_loss(void)
 {
-	if (++turns % TURNS_PER_POLL || __atomic_load_n(&is_told, __ATOMIC_RELAXED) ||
-	    !nicam_poll(nicam_mpi.port))
+	double now;
+
+	if (++turns % TURNS_PER_READING || __atomic_load_n(&is_told, __ATOMIC_RELAXED))
+		return 0;
+	now = nicam_mpi_now();
+	if (now < polled_at + POLL_INTERVAL)
+		return 0;
+	polled_at = now;
+	if (!nicam_poll(nicam_mpi.port))
 		return 0;
 	if (!noticed_at)
-		noticed_at = nicam_mpi_now();
-	if (nicam_mpi_now() > noticed_at + GRACE &&
-	    !__atomic_exchange_n(&is_told, true, __ATOMIC_RELAXED))
+		noticed_at = now;
+	if (now > noticed_at + GRACE && !__atomic_exchange_n(&is_told, true, __ATOMIC_RELAXED))
 		PMPI(Comm_call_errhandler)(MPI_COMM_WORLD, MPI_ERR_OTHER);
 	return 0;
 }
