@@ -96,6 +96,11 @@ alone() {
 	job 2 "$SUITE" "$3"
 }
 
+weighed() {
+	[[ ${SANITIZE-} != thread ]] || skip "TSan's own memory would count"
+	alone "$@"
+}
+
 without_ptrace() {
 	use_boards thread
 	hosts_up 1
@@ -155,8 +160,8 @@ for board; do
 	tap_test "$board: unregistered_memory_is_refused_across_nodes" stale_address_is_refused "$board" 2
 	tap_test "$board: unregistered_memory_is_refused_on_one_node" stale_address_is_refused "$board" 1
 	if [[ $board != module ]]; then
-		tap_test "$board: idle_peer_costs_under_a_kibibyte" alone "$board" 2 an_idle_peer_costs_under_a_kibibyte
-		tap_test "$board: unexpected_messages_take_bounded_memory" alone "$board" 2 unexpected_messages_take_bounded_memory
+		tap_test "$board: idle_peer_costs_under_a_kibibyte" weighed "$board" 2 an_idle_peer_costs_under_a_kibibyte
+		tap_test "$board: unexpected_messages_take_bounded_memory" weighed "$board" 2 unexpected_messages_take_bounded_memory
 		tap_test "$board: closed_port_is_missed_across_nodes" a_closed_port_is_missed "$board" 2
 		tap_test "$board: closed_port_is_missed_on_one_node" a_closed_port_is_missed "$board" 1
 	fi
