@@ -2,7 +2,7 @@
 # Draws barriers.tsv, whose columns are side, delay, barriers, and a step's time, waiting and sending.
 set terminal svg size 640, 380 background "white"
 set output "barriers.svg"
-set title "A Jacobi step on two nodes (namespaces), bpf"
+set title "A Jacobi step on two nodes"
 set xlabel "side of the grid"
 set ylabel "microseconds"
 set logscale x 2

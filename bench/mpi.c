@@ -11,6 +11,7 @@
 
 static char *buffer, *result;
 static MPI_Win window = MPI_WIN_NULL;
+static volatile char *window_base;
 
 typedef MPI_Request message_request;
 
@@ -24,18 +25,20 @@ static void receive_message(const struct peer_run *run, size_t length, int tag)
 	MPI_Recv(buffer, (int)length, MPI_BYTE, !run->rank, tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
-static void start_message(const struct peer_run *run, int tag, MPI_Request *request)
+static void start_message(const struct peer_run *run, bool sends, int tag, MPI_Request *request)
 {
-	if (run->rank)
-		MPI_Irecv(buffer, (int)run->bytes, MPI_BYTE, 0, tag, MPI_COMM_WORLD, request);
+	if (!sends)
+		MPI_Irecv(result, (int)run->bytes, MPI_BYTE, !run->rank, tag, MPI_COMM_WORLD,
+			  request);
 	else
-		MPI_Isend(buffer, (int)run->bytes, MPI_BYTE, 1, tag, MPI_COMM_WORLD, request);
+		MPI_Isend(buffer, (int)run->bytes, MPI_BYTE, !run->rank, tag, MPI_COMM_WORLD,
+			  request);
 }
 
-static void finish_messages(size_t count, MPI_Request *requests)
+static void finish_messages(size_t count, MPI_Request *started)
 {
 	for (size_t i = 0; i < count; i++)
-		MPI_Wait(&requests[i], MPI_STATUS_IGNORE);
+		MPI_Wait(&started[i], MPI_STATUS_IGNORE);
 }
 
 #include "messages.h"
@@ -60,7 +63,7 @@ static void open_window(size_t bytes)
 	if (window != MPI_WIN_NULL)
 		return;
 	MPI_Win_allocate((MPI_Aint)bytes, 1, MPI_INFO_NULL, MPI_COMM_WORLD, &base, &window);
-	memset(base, 0, bytes);
+	window_base = memset(base, 0, bytes);
 	MPI_Barrier(MPI_COMM_WORLD);
 	MPI_Win_lock_all(MPI_MODE_NOCHECK, window);
 }
@@ -91,6 +94,37 @@ static double time_atomic(const struct peer_run *run)
 	MPI_Fetch_and_op(&one, buffer, MPI_UINT64_T, 1, 0, MPI_SUM, window);
 	MPI_Win_flush_local(1, window);
 	return samples_now_us() - start;
+}
+
+/* The target computes, outside MPI, until a put after the last round tells it to stop. Rounds are
+ * apart. */
+static double with_busy_target(const struct peer_run *run, double (*time)(const struct peer_run *))
+{
+	static size_t rounds;
+	char stop = 1;
+	double took;
+
+	open_window(run->bytes + 1);
+	while (run->rank && !window_base[run->bytes])
+		samples_compute(100);
+	if (!run->rank)
+		peer_overlap(run);
+	took = time(run);
+	if (!run->rank && ++rounds == samples_rounds(run->iterations)) {
+		MPI_Put(&stop, 1, MPI_BYTE, 1, (MPI_Aint)run->bytes, 1, MPI_BYTE, window);
+		MPI_Win_flush(1, window);
+	}
+	return took;
+}
+
+static double time_busy_get(const struct peer_run *run)
+{
+	return with_busy_target(run, time_get);
+}
+
+static double time_busy_atomic(const struct peer_run *run)
+{
+	return with_busy_target(run, time_atomic);
 }
 
 static double finish_overlap(const struct peer_run *run, double start, MPI_Request *request)
@@ -253,9 +287,12 @@ static double time_lookup(const struct peer_run *run)
 
 static const struct peer_op ops[] = {
 	MESSAGE_OPS,
+	{ "messages", time_stream },
 	{ "exchange", time_exchange },
 	{ "get", time_get },
 	{ "atomic", time_atomic },
+	{ "busy-get", time_busy_get },
+	{ "busy-atomic", time_busy_atomic },
 	{ "barrier", time_barrier },
 	{ "allreduce", time_allreduce },
 	{ "tests", count_tests },

@@ -8,7 +8,7 @@
 typedef struct nicam_msg_request message_request;
 
 static struct nicam_mailbox *box;
-static char *buffer;
+static char *buffer, *result;
 
 static void send_message(const struct peer_run *run, size_t length, int tag)
 {
@@ -21,20 +21,21 @@ static void receive_message(const struct peer_run *run, size_t length, int tag)
 			       NULL));
 }
 
-static void start_message(const struct peer_run *run, int tag, message_request *request)
+static void start_message(const struct peer_run *run, bool sends, int tag, message_request *request)
 {
-	if (run->rank)
-		need(nicam_msg_receive_nb(box, (struct nicam_match){ 0, tag, 0 }, buffer,
+	if (!sends)
+		need(nicam_msg_receive_nb(box, (struct nicam_match){ !run->rank, tag, 0 }, result,
 					  run->bytes, request, NULL));
 	else
-		need(nicam_msg_send_nb(box, &(struct nicam_envelope){ .rank = 1, .tag = tag },
+		need(nicam_msg_send_nb(box,
+				       &(struct nicam_envelope){ .rank = !run->rank, .tag = tag },
 				       buffer, run->bytes, request, NULL));
 }
 
-static void finish_messages(size_t count, message_request *requests)
+static void finish_messages(size_t count, message_request *started)
 {
 	for (size_t i = 0; i < count; i++)
-		need(nicam_msg_wait(box, &requests[i]));
+		need(nicam_msg_wait(box, &started[i]));
 }
 
 #include "messages.h"
@@ -51,7 +52,9 @@ int main(int argc, char **argv)
 	run.rank = nicam_rank(port);
 	run.size = nicam_size(port);
 	buffer = peer_buffer(&run);
+	result = peer_buffer(&run);
 	peer_measure(&run, op);
+	free(result);
 	free(buffer);
 	return need(nicam_finalize(port));
 }

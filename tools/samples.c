@@ -2,8 +2,24 @@
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "samples.h"
+
+/* The whole machine's, since softirq work belongs to no process. It moves in steps of 10 ms. */
+static double cpu_us(void)
+{
+	unsigned long long user = 0, nice = 0, system = 0, irq = 0, softirq = 0;
+	FILE *file = fopen("/proc/stat", "re");
+
+	if (!file)
+		return 0;
+	if (fscanf(file, "cpu %llu %llu %llu %*u %*u %llu %llu", &user, &nice, &system, &irq,
+		   &softirq) != 5)
+		warnx("cannot read /proc/stat");
+	fclose(file);
+	return (double)(user + nice + system + irq + softirq) * 1e6 / (double)sysconf(_SC_CLK_TCK);
+}
 
 void samples_start(struct samples *samples, size_t count)
 {
@@ -12,6 +28,8 @@ void samples_start(struct samples *samples, size_t count)
 				     .warm_up = samples_rounds(count) - count };
 	if (!samples->us)
 		err(EXIT_FAILURE, "no memory for %zu samples", count);
+	samples->started_cpu_us = cpu_us();
+	samples->started_us = samples_now_us();
 }
 
 void samples_add(struct samples *samples, double us)
@@ -29,7 +47,8 @@ static int ascending(const void *a, const void *b)
 
 struct summary samples_finish(struct samples *samples)
 {
-	struct summary summary = {};
+	struct summary summary = { .cores = (cpu_us() - samples->started_cpu_us) /
+					    (samples_now_us() - samples->started_us) };
 
 	qsort(samples->us, samples->count, sizeof(double), ascending);
 	summary.median_us = samples->us[samples->count / 2];
@@ -43,6 +62,6 @@ struct summary samples_finish(struct samples *samples)
 
 void samples_print_json(const struct summary *summary)
 {
-	printf("\"median_us\": %.3f, \"p99_us\": %.3f, \"mean_us\": %.3f}\n", summary->median_us,
-	       summary->p99_us, summary->mean_us);
+	printf("\"median_us\": %.3f, \"p99_us\": %.3f, \"mean_us\": %.3f, \"busy_cores\": %.2f}\n",
+	       summary->median_us, summary->p99_us, summary->mean_us, summary->cores);
 }

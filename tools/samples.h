@@ -11,10 +11,12 @@ struct samples {
 	size_t count;
 	size_t warm_up; /* So many come first and are thrown away. */
 	size_t seen;
+	double started_us, started_cpu_us;
 };
 
 struct summary {
 	double median_us, p99_us, p999_us, mean_us;
+	double cores; /* How many of this machine's were busy, on average. */
 };
 
 static inline double samples_now_us(void)
