@@ -38,7 +38,7 @@ apart() {
 }
 
 with_many_stacks() {
-	[[ ${SANITIZE-} != thread ]] || skip "TSan takes a megabyte for each process"
+	[[ -z ${SANITIZE-} ]] || skip "a sanitizer takes too much memory for each process"
 	"$@"
 }
 

@@ -10,10 +10,12 @@ static void add(Process *self, Channel *out, int a, int b, char c, long d, const
 	ChanOutInt(out, a + b + c + (int)d + e[1] + f + g);
 }
 
+static Process *adder;
+
 int main(void)
 {
 	Channel *first = ChanAlloc(), *second = ChanAlloc();
-	Process *adder = ProcAlloc(add, 0, 8, second, 1, -2, 3, 4L, "ab", -5, 600);
+	adder = ProcAlloc(add, 0, 8, second, 1, -2, 3, 4L, "ab", -5, 600);
 	int start = Time();
 
 	printf("node %d %d", _node_number, ProcSkipAlt(first, second, 0));
