@@ -51,15 +51,6 @@ static __attribute__((noinline)) int put_and_wait(struct nicam_port *port, int r
 				    start_put(port, rank, to, from, length, &request));
 }
 
-/* Whatever is amiss is left for the usual way to report. */
-static inline bool may_put_inline(struct nicam_port *port, int rank, struct nicam_addr to,
-				  const void *from, size_t length)
-{
-	return length - 1 < nicam_load(&port->inline_bytes) && length <= to.room && from &&
-	       (u32)rank < nicam_acquire(&port->peer_count) &&
-	       nicam_load(&port->entries[rank].neighbour) == NICAM_REMOTE;
-}
-
 /* The short way, for a board that takes small puts as they are. False if it has not. */
 static inline __attribute__((always_inline)) bool put_inline(struct nicam_port *port,
 							     const struct nicam_entry *entry,
@@ -86,22 +77,51 @@ static inline __attribute__((always_inline)) bool put_inline(struct nicam_port *
 	return true;
 }
 
+/* False if the put must go the usual way, which also reports whatever is amiss. */
+static inline __attribute__((always_inline)) bool
+put_quickly(struct nicam_port *port, int rank, struct nicam_addr to, const void *from, size_t length)
+{
+	const struct nicam_entry *entry;
+	int neighbour;
+	void *place;
+
+	if (unlikely(length - 1 >= to.room || !from || (u32)rank >= nicam_acquire(&port->peer_count)))
+		return false;
+	entry = &port->entries[rank];
+	neighbour = nicam_acquire(&entry->neighbour);
+	if (neighbour == NICAM_REMOTE)
+		return length <= nicam_load(&port->inline_bytes) &&
+		       put_inline(port, entry, to.address, from, length);
+	if (nicam_acquire(&entry->backlog) || nicam_segment_of(to.address) >= NICAM_SHARED_SEGMENTS)
+		return false;
+	place = nicam_segment_find(port->segments, neighbour, to.address, length);
+	if (unlikely(!place))
+		return false;
+	nicam_local_copy(place, from, length);
+	nicam_node_wake(port, neighbour, NICAM_EVENT_MEMORY);
+	return true;
+}
+
 int nicam_put(struct nicam_port *port, int rank, struct nicam_addr to, const void *from,
 	      size_t length)
 {
-	if (may_put_inline(port, rank, to, from, length) && !nicam_in_handler &&
-	    put_inline(port, &port->entries[rank], to.address, from, length))
+	if (likely(!nicam_in_handler) && put_quickly(port, rank, to, from, length))
 		return 0;
 	return put_and_wait(port, rank, to, from, length);
+}
+
+static __attribute__((noinline)) int put_and_return(struct nicam_port *port, int rank,
+						    struct nicam_addr to, const void *from,
+						    size_t length, struct nicam_request *request)
+{
+	return nicam_issue_result(port, request, start_put(port, rank, to, from, length, request));
 }
 
 int nicam_put_nb(struct nicam_port *port, int rank, struct nicam_addr to, const void *from,
 		 size_t length, struct nicam_request *request)
 {
-	if (!may_put_inline(port, rank, to, from, length) ||
-	    !put_inline(port, &port->entries[rank], to.address, from, length))
-		return nicam_issue_result(port, request,
-					  start_put(port, rank, to, from, length, request));
+	if (!put_quickly(port, rank, to, from, length))
+		return put_and_return(port, rank, to, from, length, request);
 	if (request)
 		*request = (struct nicam_request){};
 	return 0;

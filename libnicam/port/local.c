@@ -6,19 +6,6 @@
 #include "local.h"
 #include "system_message.h"
 
-/* An aligned word moves whole, since a rank may be polling it. */
-static void copy(void *to, const void *from, size_t length)
-{
-	uintptr_t both = (uintptr_t)to | (uintptr_t)from;
-
-	if (length == sizeof(u64) && !(both % sizeof(u64)))
-		nicam_release((u64 *)to, nicam_acquire((const u64 *)from));
-	else if (length == sizeof(u32) && !(both % sizeof(u32)))
-		nicam_release((u32 *)to, nicam_acquire((const u32 *)from));
-	else
-		memmove(to, from, length);
-}
-
 static void change_word(void *word, const struct nicam_transfer *transfer)
 {
 	u32 code = transfer->detail & NICAM_ATOMIC_CODE;
@@ -122,7 +109,7 @@ int nicam_local_run(struct nicam_port *port, u32 neighbour, u32 lane,
 
 	switch (transfer->code) {
 	case NICAM_OP_GET:
-		copy(transfer->to, place, transfer->length);
+		nicam_local_copy(transfer->to, place, transfer->length);
 		return 0;
 	case NICAM_OP_GET_STRIDED:
 		nicam_copy_blocks(transfer->to, strides->local, place, strides->remote,
@@ -136,7 +123,7 @@ int nicam_local_run(struct nicam_port *port, u32 neighbour, u32 lane,
 		change_word(place, transfer);
 		break;
 	default:
-		copy(place, transfer->from, transfer->length);
+		nicam_local_copy(place, transfer->from, transfer->length);
 	}
 	/*
 	 * No fence after a put, which would cost more than the put. A rank that

@@ -15,6 +15,19 @@
 int nicam_local_run(struct nicam_port *port, u32 neighbour, u32 lane,
 		    struct nicam_transfer *transfer);
 
+/* An aligned word moves whole, since a rank may be polling it. */
+static inline void nicam_local_copy(void *to, const void *from, size_t length)
+{
+	uintptr_t both = (uintptr_t)to | (uintptr_t)from;
+
+	if (length == sizeof(u64) && !(both % sizeof(u64)))
+		nicam_release((u64 *)to, nicam_acquire((const u64 *)from));
+	else if (length == sizeof(u32) && !(both % sizeof(u32)))
+		nicam_release((u32 *)to, nicam_acquire((const u32 *)from));
+	else
+		memmove(to, from, length);
+}
+
 /* Queues one fragment in one of the neighbour's rings. False if there is no room. */
 bool nicam_local_push(struct nicam_port *port, u32 neighbour, u32 ring, const struct nicam_op *op,
 		      const void *payload);
