@@ -41,8 +41,7 @@ static inline __attribute__((always_inline)) void meet(struct channel *channel, 
 			nicam_channel_alert(channel);
 		nicam_spin_unlock(&channel->lock);
 		nicam_block(sending ? "a receiver" : "a sender");
-		/* NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): its partner unlinked it
-		 */
+		/* NOLINTNEXTLINE(clang-analyzer-core.StackAddressEscape): a partner unlinks it */
 		return;
 	}
 	channel->first = other->next;

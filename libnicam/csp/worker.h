@@ -45,8 +45,7 @@ struct nicam_runtime {
 	u32 outside; /* Processes that wait for another thread or node. */
 	pthread_mutex_t lock;
 
-	/* Only worker 0 may run it, so it is in no queue. It goes when that one's head gets here.
-	 */
+	/* Only worker 0 may run it, so it is in no queue. It is due when that head gets here. */
 	u64 first_due __attribute__((aligned(128)));
 	struct nicam_process first;
 	void *first_fiber;

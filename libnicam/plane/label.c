@@ -9,8 +9,7 @@
 
 #define WORD 64
 
-/* Two cells are joined if op holds between these planes' cells, in the later and the earlier one.
- */
+/* A cell is joined to the one before if op holds for west and east, or for north and south. */
 struct joins {
 	enum nicam_op op;
 	const struct nicam_plane *west, *east, *north, *south;

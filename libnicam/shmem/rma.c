@@ -5,8 +5,7 @@
 #include "symmetric.h"
 #include "team.h"
 
-/* The loops here go round again only where a transfer runs from one piece of globals into the next.
- */
+/* The loops here repeat only where a transfer runs from one piece of globals into the next. */
 static inline size_t fitting(struct nicam_addr at, size_t length)
 {
 	return likely(length <= at.room) ? length : at.room;

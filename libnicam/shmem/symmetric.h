@@ -17,8 +17,7 @@ extern bool nicam_shmem_is_one_program;
 int nicam_shmem_globals_start(void);
 void nicam_shmem_globals_stop(void);
 
-/* The room is 0 if the object is not symmetric. Large globals lie in pieces, and it ends with one.
- */
+/* The room ends with the object's piece of the globals, and is 0 if it is not symmetric. */
 struct nicam_addr nicam_shmem_find(const void *object, int rank);
 
 /* Whether the bytes are the program's constants, which are the same on every PE. */

@@ -257,8 +257,7 @@ static size_t allocated(void)
 	return sanitizers_bytes ? sanitizers_bytes() : mallinfo2().uordblks;
 }
 
-/* Past the bound the data waits at the sender, and then more buffers are wanted than can be
- * registered. */
+/* Past the bound the data waits at the sender, and then wants too many registered buffers. */
 CASE(unexpected_messages_take_bounded_memory, ALONE)
 {
 	enum {

@@ -62,8 +62,7 @@ static bool is_udp(const struct packet *packet)
 	       packet->ethernet.h_proto == htons(ETH_P_IP) && packet->ip.protocol == IPPROTO_UDP;
 }
 
-/* A tenth are lost, a tenth come twice, and a tenth wait until the next such one takes their place.
- */
+/* A tenth are lost, a tenth come twice, and a tenth wait for the next that is held back. */
 static void shuffle(enum end to, struct packet *packet)
 {
 	long fate = is_udp(packet) ? random() % 10 : 9;

@@ -130,8 +130,7 @@ CASE(all_members_pass_on_when_one_has_no_team_left, ALONE)
 	use_and_free(&extra);
 	CALLS(0, 3);
 
-	/* MPI_Finalize() gets some that all have freed, some that one has, and some that none has.
-	 */
+	/* MPI_Finalize() gets some that were freed by all, some by one and some by none. */
 	for (int i = 0; next && i < (rank ? 10 : 20); i++)
 		OK(MPI_Comm_free(&comms[i]));
 }

@@ -102,8 +102,7 @@ void cables_create(const struct plan *plan)
 	close(nodes_begin("--wired"));
 	for (int rank = 0; rank < count; rank++)
 		rtnl[rank] = nodes_add(rank, plan_host_number(plan, rank));
-	/* A cable starts at its lower rank, so a node has all its links once it has laid its own.
-	 */
+	/* A cable starts at its lower rank, so a node has all links once it has laid its own. */
 	for (int rank = 0; rank < count; rank++) {
 		lay_cables(nif, rank, rtnl[rank]);
 		configure_links(nif, rank, rtnl[rank]);
