@@ -153,13 +153,12 @@ void nicam_parallel_for(size_t count, size_t grain,
 			void (*body)(void *context, size_t from, size_t to), void *context)
 {
 	size_t workers = nicam_workers();
-	struct loop loop = { body,  context,
-			     count, grain ?: count / (workers * RANGES_PER_WORKER) + 1,
-			     0,	    0 };
+	struct loop loop = { .body = body, .context = context, .count = count };
 	struct nicam_task task = { run_ranges, &loop, nicam_self()->task.stack_bytes,
 				   "nicam_parallel_for" };
 	struct nicam_group group = {};
 
+	loop.grain = grain ?: count / (workers * RANGES_PER_WORKER) + 1;
 	loop.ranges = count / loop.grain + !!(count % loop.grain);
 	for (size_t i = 1; i < nicam_min(workers, loop.ranges); i++)
 		nicam_spawn(&group, &task);

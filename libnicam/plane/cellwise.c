@@ -35,10 +35,10 @@ static void fill(void *context, const struct nicam_block *block)
 
 int nicam_plane_fill(struct nicam_plane *to, const void *value)
 {
-	return nicam_plane_given(to)	      ?:
-		       check_value(to, value) ?:
-		       run((struct nicam_statement){ .to = to, .function = fill },
-			   (struct operation){ .value = value });
+	struct nicam_statement statement = { .to = to, .function = fill };
+	int error = nicam_plane_given(to) ?: check_value(to, value);
+
+	return error ?: run(statement, (struct operation){ .value = value });
 }
 
 static void count(void *context, const struct nicam_block *block)
@@ -62,11 +62,11 @@ static void count(void *context, const struct nicam_block *block)
 
 int nicam_plane_count(struct nicam_plane *to, enum nicam_axis axis)
 {
+	struct nicam_statement statement = { .to = to, .function = count };
+
 	if ((unsigned int)axis > NICAM_INDEX)
 		return nicam_report(NULL, -EINVAL, "there is no axis %d", axis);
-	return nicam_plane_given(to) ?:
-				       run((struct nicam_statement){ .to = to, .function = count },
-					   (struct operation){ .axis = axis });
+	return nicam_plane_given(to) ?: run(statement, (struct operation){ .axis = axis });
 }
 
 static void convert(void *context, const struct nicam_block *block)
@@ -79,13 +79,10 @@ static void convert(void *context, const struct nicam_block *block)
 
 int nicam_plane_convert(struct nicam_plane *to, const struct nicam_plane *from)
 {
-	return nicam_plane_given(to)				     ?:
-		       nicam_plane_given(from)			     ?:
-		       nicam_plane_check(from, to->grid, from->type) ?:
-		       run((struct nicam_statement){ .to = to,
-						     .from = { from },
-						     .function = convert },
-			   (struct operation){});
+	struct nicam_statement statement = { .to = to, .from = { from }, .function = convert };
+	int error = nicam_plane_given(to) ?: nicam_plane_on(from, to->grid);
+
+	return error ?: run(statement, (struct operation){});
 }
 
 static void operate(void *context, const struct nicam_block *block)
@@ -110,12 +107,11 @@ static void operate(void *context, const struct nicam_block *block)
 static int run_op(struct nicam_plane *to, const struct nicam_plane *a, enum nicam_op op,
 		  const struct nicam_plane *b, const void *value)
 {
-	return nicam_plane_check_op(a, op) ?:
-		       nicam_plane_check(to, a->grid, op >= NICAM_EQUAL ? NICAM_CELL_BIT : a->type) ?:
-		       run((struct nicam_statement){ .to = to,
-						     .from = { a, b },
-						     .function = operate },
-			   (struct operation){ .op = op, .value = value });
+	struct nicam_statement statement = { .to = to, .from = { a, b }, .function = operate };
+	enum nicam_cell result = op >= NICAM_EQUAL ? NICAM_CELL_BIT : a->type;
+	int error = nicam_plane_check_op(a, op) ?: nicam_plane_check(to, a->grid, result);
+
+	return error ?: run(statement, (struct operation){ .op = op, .value = value });
 }
 
 int nicam_plane_op(struct nicam_plane *to, const struct nicam_plane *a, enum nicam_op op,
@@ -154,9 +150,8 @@ int nicam_plane_select(struct nicam_plane *to, const struct nicam_plane *bits,
 	struct nicam_statement statement = { .to = to,
 					     .from = { bits, if_set, if_clear },
 					     .function = choose };
+	int error = nicam_plane_like(if_set, to) ?: nicam_plane_like(if_clear, to);
 
-	return nicam_plane_like(if_set, to)				 ?:
-		       nicam_plane_like(if_clear, to)			 ?:
-		       nicam_plane_check(bits, to->grid, NICAM_CELL_BIT) ?:
-		       run(statement, (struct operation){});
+	error = error ?: nicam_plane_check(bits, to->grid, NICAM_CELL_BIT);
+	return error ?: run(statement, (struct operation){});
 }

@@ -83,6 +83,12 @@ static inline int nicam_plane_given(const struct nicam_plane *plane)
 	return plane ? 0 : nicam_report(NULL, -EINVAL, "a plane is NULL");
 }
 
+/* Of any type. */
+static inline int nicam_plane_on(const struct nicam_plane *plane, const struct nicam_grid *grid)
+{
+	return nicam_plane_given(plane) ?: nicam_plane_check(plane, grid, plane->type);
+}
+
 static inline int nicam_plane_like(const struct nicam_plane *plane, const struct nicam_plane *model)
 {
 	return nicam_plane_given(model) ?: nicam_plane_check(plane, model->grid, model->type);

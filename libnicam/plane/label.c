@@ -127,9 +127,8 @@ static int make(const struct joins *joins, struct nicam_regions **made)
 		return -ENOMEM;
 	regions->grid = grid;
 	regions->words = (grid->columns + WORD - 1) / WORD;
-	error = nicam_halo_want(south)			     ?:
-			nicam_halo_settle(grid, south->swap) ?:
-							       label(regions, joins);
+	error = nicam_halo_want(south) ?: nicam_halo_settle(grid, south->swap);
+	error = error ?: label(regions, joins);
 	if (error)
 		nicam_regions_free(regions);
 	else
@@ -141,13 +140,13 @@ int nicam_regions_new(const struct nicam_plane *west, const struct nicam_plane *
 		      const struct nicam_plane *north, const struct nicam_plane *south,
 		      struct nicam_regions **regions)
 {
+	int error = nicam_plane_given(west) ?: nicam_plane_check(west, west->grid, NICAM_CELL_BIT);
+
 	*regions = NULL;
-	return nicam_plane_given(west)					   ?:
-		       nicam_plane_check(west, west->grid, NICAM_CELL_BIT) ?:
-		       nicam_plane_like(east, west)			   ?:
-		       nicam_plane_like(north, west)			   ?:
-		       nicam_plane_like(south, west)			   ?:
-		       make(&(struct joins){ NICAM_BIT_AND, west, east, north, south }, regions);
+	error = error ?: nicam_plane_like(east, west);
+	error = error ?: nicam_plane_like(north, west);
+	error = error ?: nicam_plane_like(south, west);
+	return error ?: make(&(struct joins){ NICAM_BIT_AND, west, east, north, south }, regions);
 }
 
 int nicam_regions_of(const struct nicam_plane *plane, struct nicam_regions **regions)

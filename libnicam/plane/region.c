@@ -14,7 +14,7 @@ static int check(const struct nicam_regions *regions, const struct nicam_plane *
 {
 	if (!regions)
 		return nicam_report(NULL, -EINVAL, "the regions are NULL");
-	return nicam_plane_given(plane) ?: nicam_plane_check(plane, regions->grid, plane->type);
+	return nicam_plane_on(plane, regions->grid);
 }
 
 int nicam_regions_label(struct nicam_plane *to, const struct nicam_regions *regions)
@@ -90,20 +90,22 @@ static int combine(struct nicam_plane *to, const struct nicam_regions *regions,
 int nicam_regions_combine(struct nicam_plane *to, const struct nicam_regions *regions,
 			  const struct nicam_plane *from, enum nicam_reduction op)
 {
-	return check(regions, from)			     ?:
-		       nicam_plane_like(to, from)	     ?:
-		       nicam_plane_check_reduction(from, op) ?:
-							       combine(to, regions,
-								       (struct combination){ from, from->type, op, NULL, false });
+	int error = check(regions, from) ?: nicam_plane_like(to, from);
+
+	error = error ?: nicam_plane_check_reduction(from, op);
+	if (error)
+		return error;
+	return combine(to, regions, (struct combination){ from, from->type, .op = op });
 }
 
 static int select_by(struct nicam_plane *bits, const struct nicam_regions *regions,
 		     const struct nicam_plane *from, enum nicam_reduction op)
 {
-	return check(regions, from)					   ?:
-		       nicam_plane_check(bits, from->grid, NICAM_CELL_BIT) ?:
-									     combine(bits, regions,
-										     (struct combination){ from, from->type, op, NULL, true });
+	int error = check(regions, from) ?: nicam_plane_check(bits, from->grid, NICAM_CELL_BIT);
+
+	if (error)
+		return error;
+	return combine(bits, regions, (struct combination){ from, from->type, op, .marks = true });
 }
 
 int nicam_regions_select_min(struct nicam_plane *bits, const struct nicam_regions *regions,
@@ -121,11 +123,12 @@ int nicam_regions_select_max(struct nicam_plane *bits, const struct nicam_region
 int nicam_regions_broadcast(struct nicam_plane *to, const struct nicam_regions *regions,
 			    const struct nicam_plane *from, const struct nicam_plane *senders)
 {
-	return check(regions, from)					      ?:
-		       nicam_plane_like(to, from)			      ?:
-		       nicam_plane_check(senders, from->grid, NICAM_CELL_BIT) ?:
-										combine(to, regions,
-											(struct combination){ from,
-													      NICAM_CELL_UINT8 + __builtin_ctzl(from->width),
-													      NICAM_OR, senders, false });
+	struct combination how = { .from = from, .op = NICAM_OR, .senders = senders };
+	int error = check(regions, from) ?: nicam_plane_like(to, from);
+
+	error = error ?: nicam_plane_check(senders, from->grid, NICAM_CELL_BIT);
+	if (error)
+		return error;
+	how.type = NICAM_CELL_UINT8 + __builtin_ctzl(from->width);
+	return combine(to, regions, how);
 }

@@ -91,10 +91,10 @@ static int run(struct nicam_plane *to, const struct nicam_plane *from,
 	};
 	bool in_place = to == from || to == rows || to == columns;
 	union nicam_total identity = nicam_cell_identity(from->type, op);
-	int error = nicam_plane_check(rows, from->grid, NICAM_CELL_UINT16) ?:
-			    nicam_plane_like(columns, rows)		   ?:
-			    nicam_shuffle_check(to, from);
+	int error = nicam_plane_check(rows, from->grid, NICAM_CELL_UINT16);
 
+	error = error ?: nicam_plane_like(columns, rows);
+	error = error ?: nicam_shuffle_check(to, from);
 	if (error)
 		return error;
 	route.rows = (const u16 *)rows->cells;
@@ -119,7 +119,7 @@ int nicam_plane_route_with(struct nicam_plane *to, const struct nicam_plane *fro
 			   const struct nicam_plane *rows, const struct nicam_plane *columns,
 			   enum nicam_reduction op)
 {
-	return nicam_plane_given(from)			     ?:
-		       nicam_plane_check_reduction(from, op) ?:
-							       run(to, from, rows, columns, op);
+	int error = nicam_plane_given(from) ?: nicam_plane_check_reduction(from, op);
+
+	return error ?: run(to, from, rows, columns, op);
 }

@@ -157,8 +157,7 @@ int nicam_plane_apply(struct nicam_plane *to, const struct nicam_plane *const *f
 			NICAM_OPERANDS_MAX);
 	for (int i = 0; i < count && !error; i++) {
 		error = nicam_plane_given(from[i]) ?:
-				nicam_plane_check(from[i], to ? to->grid : from[0]->grid,
-						  from[i]->type);
+						     nicam_plane_on(from[i], (to ?: from[0])->grid);
 		statement.from[i] = from[i];
 	}
 	return error ?: nicam_statement_run(&statement);

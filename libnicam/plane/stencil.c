@@ -30,13 +30,20 @@ static void add_tap(struct stencil *stencil, long columns, int down, int right, 
 static int run(struct nicam_plane *to, const struct nicam_plane *from, const void *outside,
 	       struct stencil *stencil, void (*function)(void *, const struct nicam_block *))
 {
+	struct nicam_statement statement = { .to = to,
+					     .from = { from },
+					     .reads_halos = stencil->reads_halos,
+					     .reads_sideways = true,
+					     .outside = &stencil->outside,
+					     .function = function,
+					     .context = stencil };
+
 	stencil->width = from->width;
 	if (outside)
 		memcpy(&stencil->outside, outside, from->width);
 	if (from->type == NICAM_CELL_BIT)
 		stencil->outside.u = !!stencil->outside.u;
-	return nicam_statement_run(&(struct nicam_statement){
-		to, { from }, stencil->reads_halos, true, &stencil->outside, function, stencil });
+	return nicam_statement_run(&statement);
 }
 
 static void shift(void *context, const struct nicam_block *block)

@@ -142,8 +142,8 @@ CASE(mistakes_are_refused_and_change_nothing)
 	reals = plane_of(NICAM_CELL_FLOAT, NULL);
 	EQUAL(nicam_grid_new(port, 65536, 1, &other), -EINVAL);
 	EQUAL(nicam_grid_new(port, 1, 0, &other), -EINVAL);
-	OK(nicam_grid_new(port, 2, 3, &other) ?:
-						nicam_plane_new(other, NICAM_CELL_INT32, &foreign));
+	OK(nicam_grid_new(port, 2, 3, &other));
+	OK(nicam_plane_new(other, NICAM_CELL_INT32, &foreign));
 	EQUAL(nicam_plane_op(ints, ints, NICAM_ADD, foreign), -EINVAL);
 	EQUAL(nicam_plane_op(ints, ints, NICAM_ADD, reals), -EINVAL);
 	EQUAL(nicam_plane_op(ints, ints, NICAM_LESS, ints), -EINVAL);

@@ -140,9 +140,9 @@ CASE(statements_do_not_wait_for_data_that_they_do_not_need)
 	OK(nicam_plane_shift(b, a, 1, 0, NULL));
 	if (rank && rank == size - 1)
 		EVENTUALLY(suite_read(flag.base));
-	OK(nicam_plane_count(a, NICAM_ROW)	      ?:
-		   nicam_plane_op(b, a, NICAM_ADD, a) ?:
-							nicam_plane_shift(b, b, 0, 1, NULL));
+	OK(nicam_plane_count(a, NICAM_ROW));
+	OK(nicam_plane_op(b, a, NICAM_ADD, a));
+	OK(nicam_plane_shift(b, b, 0, 1, NULL));
 	if (!rank)
 		OK(nicam_atomic64(port, size - 1, nicam_at(&flag, 0), NICAM_ATOMIC_SET, 1, NULL));
 	OK(nicam_free(port, &flag));

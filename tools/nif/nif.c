@@ -15,10 +15,9 @@ static int by_number(const void *a, const void *b)
 static int by_number_then_place(const void *a, const void *b)
 {
 	const struct nif_node *left = a, *right = b;
+	int order = by_number(a, b) ?: left->place.line - right->place.line;
 
-	return by_number(a, b)				    ?:
-		       left->place.line - right->place.line ?:
-		       left->place.column - right->place.column;
+	return order ?: left->place.column - right->place.column;
 }
 
 static int rank_nodes(struct nif *nif, struct nif_error *error)

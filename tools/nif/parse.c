@@ -98,9 +98,9 @@ static int take_node_number(struct parser *parser, int min, int *number)
 
 static int take_index(struct parser *parser, const char *what, int min, int max, int *number)
 {
-	return take_mark(parser, '[', "'['")			   ?:
-		       take_number(parser, what, min, max, number) ?:
-								     take_mark(parser, ']', "']'");
+	int error = take_mark(parser, '[', "'['") ?: take_number(parser, what, min, max, number);
+
+	return error ?: take_mark(parser, ']', "']'");
 }
 
 /* Returns @array with room for one more than @count. It doubles at each power of two. */
