@@ -8,10 +8,9 @@
 #include "shuffle.h"
 
 #define HUGE_PAGE ((size_t)2 * 1024 * 1024)
-#define LINE 64
 
-static const char *const type_names[] = { "int8",   "int16",  "int32", "int64",	 "uint8", "uint16",
-					  "uint32", "uint64", "float", "double", "bit" };
+#define TYPE_NAME(name, word, ...) [NICAM_CELL_##name] = (word),
+static const char *const type_names[] = { [NICAM_CELL_BIT] = "bit", NICAM_NUMBERS(TYPE_NAME) };
 
 void *nicam_grid_memory(const struct nicam_grid *grid, size_t bytes)
 {
@@ -88,19 +87,22 @@ void nicam_grid_times(const struct nicam_grid *grid, uint64_t *waiting, uint64_t
 /* The cells start on a cache line. Where their memory starts is kept before the upper margin. */
 static char **origin_of(const struct nicam_plane *plane, char *cells)
 {
-	return (char **)(cells - (plane->row_bytes + LINE - 1) / LINE * LINE - LINE);
+	return (char **)(cells -
+			 (plane->row_bytes + NICAM_CACHE_LINE - 1) / NICAM_CACHE_LINE *
+				 NICAM_CACHE_LINE -
+			 NICAM_CACHE_LINE);
 }
 
 static char *new_cells(const struct nicam_plane *plane)
 {
-	char *memory = nicam_grid_memory(plane->grid,
-					 (plane->grid->own_rows + 2) * plane->row_bytes + 4 * LINE);
+	char *memory = nicam_grid_memory(
+		plane->grid, (plane->grid->own_rows + 2) * plane->row_bytes + 4 * NICAM_CACHE_LINE);
 	char *cells;
 
 	if (!memory)
 		return NULL;
-	cells = memory + plane->row_bytes + 2 * LINE;
-	cells += -(uintptr_t)cells & (LINE - 1);
+	cells = memory + plane->row_bytes + 2 * NICAM_CACHE_LINE;
+	cells += -(uintptr_t)cells & (NICAM_CACHE_LINE - 1);
 	*origin_of(plane, cells) = memory;
 	return cells;
 }

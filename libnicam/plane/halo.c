@@ -11,7 +11,6 @@
 #include "halo.h"
 
 #define SLOTS (2 * NICAM_SWAPS)
-#define COUNTER_BYTES 64
 
 static bool has_neighbour(const struct nicam_grid *grid, enum nicam_side side)
 {
@@ -22,12 +21,12 @@ static bool has_neighbour(const struct nicam_grid *grid, enum nicam_side side)
 
 static size_t slot_of(const struct nicam_grid *grid, u64 swap, enum nicam_side side)
 {
-	return 2 * COUNTER_BYTES + (swap % SLOTS * 2 + side) * grid->columns * sizeof(u64);
+	return 2 * NICAM_CACHE_LINE + (swap % SLOTS * 2 + side) * grid->columns * sizeof(u64);
 }
 
 static const uint64_t *counter_of(const struct nicam_grid *grid, enum nicam_side side)
 {
-	return (const uint64_t *)((char *)grid->edges.base + side * COUNTER_BYTES);
+	return (const uint64_t *)((char *)grid->edges.base + side * NICAM_CACHE_LINE);
 }
 
 int nicam_halo_start(struct nicam_grid *grid)
@@ -83,7 +82,7 @@ int nicam_halo_settle(struct nicam_grid *grid, u64 swap)
 
 static int put_edge(struct nicam_grid *grid, enum nicam_side side, const char *row, size_t bytes)
 {
-	struct nicam_notice notice = { nicam_at(&grid->edges, !side * COUNTER_BYTES),
+	struct nicam_notice notice = { nicam_at(&grid->edges, !side * NICAM_CACHE_LINE),
 				       NICAM_ATOMIC_SET, grid->started };
 
 	if (!has_neighbour(grid, side))

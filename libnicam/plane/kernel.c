@@ -4,19 +4,6 @@
 
 #include "kernel.h"
 
-/* Name, type, the unsigned type in which it wraps, its kind, its least and its greatest. */
-#define NUMBERS(X)                                                 \
-	X(INT8, int8_t, uint32_t, INTEGER, INT8_MIN, INT8_MAX)     \
-	X(INT16, int16_t, uint32_t, INTEGER, INT16_MIN, INT16_MAX) \
-	X(INT32, int32_t, uint32_t, INTEGER, INT32_MIN, INT32_MAX) \
-	X(INT64, int64_t, uint64_t, INTEGER, INT64_MIN, INT64_MAX) \
-	X(UINT8, uint8_t, uint32_t, INTEGER, 0, UINT8_MAX)         \
-	X(UINT16, uint16_t, uint32_t, INTEGER, 0, UINT16_MAX)      \
-	X(UINT32, uint32_t, uint32_t, INTEGER, 0, UINT32_MAX)      \
-	X(UINT64, uint64_t, uint64_t, INTEGER, 0, UINT64_MAX)      \
-	X(FLOAT, float, float, REAL, -INFINITY, INFINITY)          \
-	X(DOUBLE, double, double, REAL, -INFINITY, INFINITY)
-
 /* Each gives the result for a and b, of type T that wraps in W. */
 #define INTEGER_REDUCTIONS(X)            \
 	X(NICAM_ADD, (W)a + (W)b)        \
@@ -83,7 +70,7 @@
 				     (T)(x))
 #define REAL_FROM_REAL(x, least, greatest) ((T)(x))
 
-#define KERNELS(name, type, wraps, kind, least, greatest)                                    \
+#define KERNELS(name, word, type, wraps, kind, least, greatest)                              \
 	NICAM_VECTORISED static void op_##name(void *to, const void *left, enum nicam_op op, \
 					       const void *right, size_t count)              \
 	{                                                                                    \
@@ -125,7 +112,7 @@
 	}
 
 /* NOLINTNEXTLINE(bugprone-signed-char-misuse): these are numbers, not characters */
-NUMBERS(KERNELS)
+NICAM_NUMBERS(KERNELS)
 
 static void narrow_bits(void *to, const union nicam_total *from, enum nicam_cell wide, size_t count)
 {
@@ -141,7 +128,7 @@ static const struct {
 	void (*widen)(union nicam_total *to, const void *from, size_t count);
 	void (*narrow)(void *to, const union nicam_total *from, enum nicam_cell wide, size_t count);
 } kernels[] = { [NICAM_CELL_BIT] = { op_UINT8, scatter_UINT8, widen_UINT8, narrow_bits },
-		NUMBERS(ENTRY) };
+		NICAM_NUMBERS(ENTRY) };
 
 bool nicam_cell_has_op(enum nicam_cell type, enum nicam_op op)
 {

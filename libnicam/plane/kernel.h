@@ -19,6 +19,19 @@
 /* For nicam_cells_scatter(), beside the reductions. */
 #define NICAM_OVERWRITE ((enum nicam_reduction)(NICAM_XOR + 1))
 
+/* Name, name in messages, type, the unsigned type in which it wraps, kind, least and greatest. */
+#define NICAM_NUMBERS(X)                                                    \
+	X(INT8, "int8", int8_t, uint32_t, INTEGER, INT8_MIN, INT8_MAX)      \
+	X(INT16, "int16", int16_t, uint32_t, INTEGER, INT16_MIN, INT16_MAX) \
+	X(INT32, "int32", int32_t, uint32_t, INTEGER, INT32_MIN, INT32_MAX) \
+	X(INT64, "int64", int64_t, uint64_t, INTEGER, INT64_MIN, INT64_MAX) \
+	X(UINT8, "uint8", uint8_t, uint32_t, INTEGER, 0, UINT8_MAX)         \
+	X(UINT16, "uint16", uint16_t, uint32_t, INTEGER, 0, UINT16_MAX)     \
+	X(UINT32, "uint32", uint32_t, uint32_t, INTEGER, 0, UINT32_MAX)     \
+	X(UINT64, "uint64", uint64_t, uint64_t, INTEGER, 0, UINT64_MAX)     \
+	X(FLOAT, "float", float, float, REAL, -INFINITY, INFINITY)          \
+	X(DOUBLE, "double", double, double, REAL, -INFINITY, INFINITY)
+
 static inline bool nicam_cell_is_real(enum nicam_cell type)
 {
 	return type == NICAM_CELL_FLOAT || type == NICAM_CELL_DOUBLE;
@@ -26,7 +39,10 @@ static inline bool nicam_cell_is_real(enum nicam_cell type)
 
 static inline size_t nicam_cell_width(enum nicam_cell type)
 {
-	static const uint8_t widths[] = { 1, 2, 4, 8, 1, 2, 4, 8, 4, 8, 1 };
+
+#define WIDTH(name, word, T, ...) [NICAM_CELL_##name] = sizeof(T),
+	static const uint8_t widths[] = { [NICAM_CELL_BIT] = 1, NICAM_NUMBERS(WIDTH) };
+#undef WIDTH
 
 	return widths[type];
 }

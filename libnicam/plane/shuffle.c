@@ -7,32 +7,32 @@
 
 #define ALL_PARCELS_BYTES ((size_t)4 * 1024 * 1024)
 #define PARCEL_MIN 1024
-#define PARCEL_MAX ((size_t)128 * 1024 + LINE)
-#define LINE 64
+#define PARCEL_MAX ((size_t)128 * 1024 + NICAM_CACHE_LINE)
 
 int nicam_shuffle_start(struct nicam_grid *grid)
 {
-	size_t all_cells = grid->band * grid->columns * (sizeof(u32) + sizeof(u64)) + 2 * LINE;
+	size_t all_cells =
+		grid->band * grid->columns * (sizeof(u32) + sizeof(u64)) + 2 * NICAM_CACHE_LINE;
 	size_t bytes = nicam_min(nicam_min(ALL_PARCELS_BYTES / grid->size, PARCEL_MAX), all_cells);
 
-	grid->parcel_bytes = nicam_max(bytes, PARCEL_MIN) / LINE * LINE;
+	grid->parcel_bytes = nicam_max(bytes, PARCEL_MIN) / NICAM_CACHE_LINE * NICAM_CACHE_LINE;
 	grid->outbox = nicam_grid_memory(grid, grid->size * grid->parcel_bytes);
 	if (!grid->outbox)
 		return -ENOMEM;
 	if (grid->size == 1)
 		return 0;
-	return nicam_alloc(grid->port, grid->size * (LINE + 2 * grid->parcel_bytes),
+	return nicam_alloc(grid->port, grid->size * (NICAM_CACHE_LINE + 2 * grid->parcel_bytes),
 			   &grid->parcels);
 }
 
 static size_t place_of(const struct nicam_grid *grid, int source)
 {
-	return grid->size * LINE + (2 * source + grid->rounds % 2) * grid->parcel_bytes;
+	return grid->size * NICAM_CACHE_LINE + (2 * source + grid->rounds % 2) * grid->parcel_bytes;
 }
 
 static int send_parcels(struct nicam_grid *grid, bool is_last)
 {
-	struct nicam_notice notice = { nicam_at(&grid->parcels, grid->rank * LINE),
+	struct nicam_notice notice = { nicam_at(&grid->parcels, grid->rank * NICAM_CACHE_LINE),
 				       NICAM_ATOMIC_SET, ++grid->rounds };
 	int error = 0;
 
@@ -66,7 +66,8 @@ int nicam_shuffle_run(struct nicam_shuffle *shuffle)
 			const struct nicam_parcel_head *parcel =
 				(void *)(base + place_of(grid, source));
 
-			error = nicam_wait_until(grid->port, (uint64_t *)(base + source * LINE),
+			error = nicam_wait_until(grid->port,
+						 (uint64_t *)(base + source * NICAM_CACHE_LINE),
 						 NICAM_GE, grid->rounds);
 			if (error)
 				break;
