@@ -150,7 +150,8 @@ int nicam_plane_apply(struct nicam_plane *to, const struct nicam_plane *const *f
 	};
 	int error = 0;
 
-	if (count < !to || count > NICAM_OPERANDS_MAX || (flags & ~NICAM_NEIGHBOURS) || !function)
+	if (count < !to || count > NICAM_OPERANDS_MAX || (count && !from) ||
+	    (flags & ~NICAM_NEIGHBOURS) || !function)
 		return nicam_report(
 			NULL, -EINVAL,
 			"nicam_plane_apply() needs a function, a plane, up to %d operands and known flags",

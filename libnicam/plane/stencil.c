@@ -150,6 +150,8 @@ int nicam_plane_stencil(struct nicam_plane *to, const struct nicam_plane *from,
 
 	if (error)
 		return error;
+	if (!weights)
+		return nicam_report(to->grid->port, -EINVAL, "a stencil needs its weights");
 	if (!nicam_cell_is_real(from->type))
 		return nicam_report(to->grid->port, -EINVAL,
 				    "a stencil is for floats and doubles; see nicam_plane_apply()");

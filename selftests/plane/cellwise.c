@@ -132,6 +132,11 @@ CASE(indices_reductions_and_roots_work_on_any_shape)
 	on_each_shape(count_and_reduce);
 }
 
+static void never_called(void *context, const struct nicam_block *block)
+{
+	CHECK(false);
+}
+
 CASE(mistakes_are_refused_and_change_nothing)
 {
 	struct nicam_plane *ints, *reals, *foreign;
@@ -152,6 +157,8 @@ CASE(mistakes_are_refused_and_change_nothing)
 	EQUAL(nicam_plane_route(ints, ints, ints, ints), -EINVAL);
 	EQUAL(nicam_plane_transpose(foreign, ints), -EINVAL);
 	EQUAL(nicam_plane_shift(ints, ints, 2, 0, NULL), -EINVAL);
+	EQUAL(nicam_plane_stencil(reals, reals, NULL, NULL), -EINVAL);
+	EQUAL(nicam_plane_apply(ints, NULL, 1, 0, never_called, NULL), -EINVAL);
 	EQUAL(nicam_plane_fill(NULL, ""), -EINVAL);
 	EQUAL(nicam_plane_gather(ints, size, NULL), -EINVAL);
 	EXPECT(int32_t, ints, 0);
