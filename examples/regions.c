@@ -66,17 +66,35 @@ static char *read_png(char *path, FILE *file, struct image *image)
 	return pixels;
 }
 
+/* libnetpbm wants white space after the last number, which an editor may leave out. */
+static FILE *with_final_newline(const char *path, FILE *file, char **text)
+{
+	size_t room = 0;
+	ssize_t length = getdelim(text, &room, '\0', file);
+	FILE *copy;
+
+	if (length < 0)
+		errx(EXIT_FAILURE, "%s: there are no pixels after the header", path);
+	(*text)[length] = '\n';
+	copy = fmemopen(*text, length + 1, "r");
+	if (!copy)
+		err(EXIT_FAILURE, "%s", path);
+	return copy;
+}
+
 /* libnetpbm explains what is wrong with a file, and exits. */
 static char *read_pgm(const char *path, FILE *file, struct image *image)
 {
+	char *pixels, *text = NULL;
 	struct pam pam;
-	char *pixels;
 	tuple *line;
 
 	pm_init(path, 0);
 	pnm_readpaminit(file, &pam, PAM_STRUCT_SIZE(tuple_type));
 	pixels = new_pixels(path, image, pam.height, pam.width,
 			    (size_t)pam.depth * pam.bytes_per_sample);
+	if (pam.format == PGM_FORMAT || pam.format == PPM_FORMAT)
+		pam.file = with_final_newline(path, file, &text);
 	line = pnm_allocpamrow(&pam);
 	for (long row = 0; row < image->rows; row++) {
 		pnm_readpamrow(&pam, line);
@@ -88,6 +106,9 @@ static char *read_pgm(const char *path, FILE *file, struct image *image)
 		}
 	}
 	pnm_freepamrow(line);
+	if (text)
+		fclose(pam.file);
+	free(text);
 	return pixels;
 }
 

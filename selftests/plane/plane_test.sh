@@ -36,6 +36,8 @@ regions_reads_and_draws_images() {
 	printf 'P2\r\n# 256 and 0 differ in one byte\r\n4 3 300\r\n0 0 256 256\r\n1 0 256 0\r\n0 0 0 256\r\n' >text.pgm
 	[[ $(nicam_run -n 2 regions text.pgm 'a b.png') == 'regions 5 largest 6' ]]
 	[[ $(nicam_run -n 5 regions 'a b.png') == 'regions 5 largest 6' ]]
+	printf 'P2 3 1 255\n1 12 12' >unended.pgm
+	[[ $(regions unended.pgm) == 'regions 2 largest 2' ]]
 	printf 'P5 2 2 255\n\1\2\2\1' >binary.pgm
 	[[ $(regions binary.pgm) == 'regions 4 largest 1' ]]
 }
@@ -45,10 +47,14 @@ regions_names_a_bad_image() {
 	regions good.pgm good.png
 	head -c 50 good.png >cut.png
 	head -c 12 good.pgm >cut.pgm
+	printf 'P2 3 1 255\n1 12' >short.pgm
+	echo 'P2 3 1 255' >bare.pgm
 	echo 'P5 65536 1 255' >wide.pgm
 	: >empty
 	fails_with 1 'cut.png: ' nicam_run -n 2 regions cut.png
 	fails_with 1 'cut.pgm: ' regions cut.pgm
+	fails_with 1 'short.pgm: ' regions short.pgm
+	fails_with 1 'bare.pgm: there are no pixels' regions bare.pgm
 	fails_with 1 '65535 pixels on a side' regions wide.pgm
 	fails_with 1 'neither a PGM nor a PNG' regions empty
 	fails_with 1 'No such file' regions missing
