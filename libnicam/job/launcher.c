@@ -7,7 +7,8 @@
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
-#include "../port/port.h"
+#include "../port/report.h"
+#include "../port/system.h"
 #include "hybrid.h"
 #include "pmi.h"
 #include "pmix.h"

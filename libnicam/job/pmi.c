@@ -7,7 +7,8 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
-#include "../port/port.h"
+#include "../port/report.h"
+#include "../port/system.h"
 #include "hybrid.h"
 #include "pmi.h"
 #include "relay.h"

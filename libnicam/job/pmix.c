@@ -10,7 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../port/port.h"
+#include "../port/optional.h"
+#include "../port/report.h"
+#include "../port/system.h"
 #include "pmix.h"
 
 #define LIBRARY "libpmix.so.2"
@@ -28,15 +30,11 @@ static unsigned int gathers;
 
 static int load(void)
 {
-	void *library = dlopen(LIBRARY, RTLD_NOW | RTLD_LOCAL);
-	bool complete = library;
+#define NAME(name) "PMIx_" #name,
+	static const char *const names[] = { CALLS(NAME) NULL };
+#undef NAME
 
-#define RESOLVE(name)                                                \
-	pmix.name = complete ? dlsym(library, "PMIx_" #name) : NULL; \
-	complete = pmix.name;
-	CALLS(RESOLVE)
-#undef RESOLVE
-	if (complete)
+	if (nicam_optional_load(LIBRARY, names, &pmix))
 		return 0;
 	return nicam_report(
 		NULL, -ELIBACC,

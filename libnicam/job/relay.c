@@ -6,7 +6,8 @@
 #include <string.h>
 #include <sys/socket.h>
 
-#include "../port/port.h"
+#include "../port/report.h"
+#include "../port/system.h"
 #include "pmi.h"
 #include "relay.h"
 
