@@ -13,6 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "death.h"
 #include "descendants.h"
 #include "guard.h"
 
@@ -45,18 +46,6 @@ static void kill_orphans(void)
 		;
 }
 
-/* A shell leaves its loop on Ctrl-C only if the command died of the signal. */
-static void die_of_interrupt(void)
-{
-	sigset_t interrupt;
-
-	sigemptyset(&interrupt);
-	sigaddset(&interrupt, SIGINT);
-	signal(SIGINT, SIG_DFL);
-	sigprocmask(SIG_UNBLOCK, &interrupt, NULL);
-	raise(SIGINT);
-}
-
 static int watch(pid_t supervisor, const sigset_t *signals)
 {
 	bool interrupted = false;
@@ -77,8 +66,9 @@ static int watch(pid_t supervisor, const sigset_t *signals)
 		      strsignal(WTERMSIG(status)));
 		return 128 + WTERMSIG(status);
 	}
+	/* A shell leaves its loop on Ctrl-C only if the command died of the signal. */
 	if (interrupted)
-		die_of_interrupt();
+		die_of(SIGINT);
 	return WEXITSTATUS(status);
 }
 

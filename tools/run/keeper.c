@@ -16,24 +16,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "death.h"
 #include "keeper.h"
 #include "outer.h"
 #include "program.h"
 #include "wiring.h"
 
 static volatile sig_atomic_t child; /* 0 once it has exited */
-
-static __attribute__((noreturn)) void die_of(int signo)
-{
-	sigset_t only;
-
-	sigemptyset(&only);
-	sigaddset(&only, signo);
-	signal(signo, SIG_DFL);
-	sigprocmask(SIG_UNBLOCK, &only, NULL);
-	raise(signo);
-	_exit(128 + signo);
-}
 
 /* The program dies with us, so we stay until it has dealt with the signal that it also got. */
 static void outlast_child(int signo)
