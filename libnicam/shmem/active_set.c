@@ -132,8 +132,3 @@ void nicam_shmem_active_set_leave(struct active_set *set)
 	if (!set->kept)
 		must(nicam_team_free(set->team));
 }
-
-void nicam_shmem_active_sets_stop(void)
-{
-	kept_count = 0;
-}

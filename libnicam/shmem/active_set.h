@@ -16,6 +16,4 @@ struct active_set {
 void nicam_shmem_active_set_enter(struct active_set *set);
 void nicam_shmem_active_set_leave(struct active_set *set);
 
-void nicam_shmem_active_sets_stop(void);
-
 #endif

@@ -6,7 +6,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "active_set.h"
 #include "environment.h"
 #include "heap.h"
 #include "symmetric.h"
@@ -95,7 +94,6 @@ static void close_port(void)
 	struct nicam_port *port = the_port();
 
 	nicam_shmem_port = NULL;
-	nicam_shmem_active_sets_stop();
 	nicam_shmem_teams_stop();
 	nicam_shmem_heap_stop();
 	nicam_shmem_globals_stop();
