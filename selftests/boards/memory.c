@@ -77,14 +77,6 @@ static size_t resident_bytes(void)
 	return footprint_sum("/proc/self/status", "VmRSS: %zu") * 1024;
 }
 
-static double cpu_seconds(void)
-{
-	struct timespec used;
-
-	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-	return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
-}
-
 /* The sleep is the situation under test. Rank 1 waits for a word, and the others in a barrier. */
 static size_t resident_at_start;
 
@@ -96,7 +88,7 @@ __attribute__((constructor)) static void note_start(void)
 CASE(a_waiting_rank_is_small_and_asleep, ALONE)
 {
 	struct nicam_mem flag = suite_alloc(sizeof(uint64_t));
-	double used = cpu_seconds(), start = suite_now();
+	double used = suite_cpu_seconds(), start = suite_now();
 
 	if (!rank) {
 		sleep(3);
@@ -105,7 +97,7 @@ CASE(a_waiting_rank_is_small_and_asleep, ALONE)
 		OK(nicam_wait_until(port, flag.base, NICAM_EQ, 1));
 	}
 	OK(nicam_barrier(world));
-	used = (cpu_seconds() - used) / (suite_now() - start);
+	used = (suite_cpu_seconds() - used) / (suite_now() - start);
 	printf("rank %d: %.2f%% of a core, %.1f MiB resident\n", rank, 100 * used,
 	       (double)resident_bytes() / MIB);
 	CHECK(used < 0.01);

@@ -175,6 +175,17 @@ static inline int fuzz_end(struct fuzz *fuzz, const struct goal *goals, size_t c
 	return status;
 }
 
+static inline int fuzz_main(void (*run_round)(struct fuzz *), const struct goal *goals,
+			    size_t count)
+{
+	struct fuzz fuzz;
+
+	fuzz_begin(&fuzz);
+	while (fuzz_goes_on(&fuzz, goals, count))
+		run_round(&fuzz);
+	return fuzz_end(&fuzz, goals, count);
+}
+
 struct worker {
 	void (*step)(void *argument);
 	void *argument;

@@ -276,10 +276,5 @@ static void run_round(struct fuzz *fuzz)
 
 int main(void)
 {
-	struct fuzz fuzz;
-
-	fuzz_begin(&fuzz);
-	while (fuzz_goes_on(&fuzz, goals, COUNT_OF(goals)))
-		run_round(&fuzz);
-	return fuzz_end(&fuzz, goals, COUNT_OF(goals));
+	return fuzz_main(run_round, goals, COUNT_OF(goals));
 }

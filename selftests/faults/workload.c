@@ -159,18 +159,10 @@ CASE(sum_in_silence, ALONE)
 	interface_sum(0);
 }
 
-static double cpu_seconds(void)
-{
-	struct timespec used;
-
-	clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-	return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
-}
-
 /* Rank 0 waits in a receive, and the others in a collective. */
 CASE(last_sleeps, ALONE)
 {
-	double used = cpu_seconds(), start = suite_now();
+	double used = suite_cpu_seconds(), start = suite_now();
 
 	if (rank == LAST) {
 		sleep_for((double)setting("NICAM_TEST_SLEEP", 3));
@@ -180,7 +172,7 @@ CASE(last_sleeps, ALONE)
 	}
 	interface_sum(0);
 	printf("rank %d used %.2f %% of a core\n", rank,
-	       100 * (cpu_seconds() - used) / (suite_now() - start));
+	       100 * (suite_cpu_seconds() - used) / (suite_now() - start));
 }
 
 static size_t peak_bytes(void)

@@ -26,12 +26,22 @@ void suite_fail(const char *file, int line, const char *text, long long got, lon
 	_exit(EXIT_FAILURE);
 }
 
-double suite_now(void)
+static double seconds_on(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(clock, &now);
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+double suite_now(void)
+{
+	return seconds_on(CLOCK_MONOTONIC);
+}
+
+double suite_cpu_seconds(void)
+{
+	return seconds_on(CLOCK_PROCESS_CPUTIME_ID);
 }
 
 void suite_nap(void)

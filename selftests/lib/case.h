@@ -60,6 +60,7 @@ void suite_fail(const char *file, int line, const char *text, long long got, lon
 	CHECK(suite_now() < deadline_)
 
 double suite_now(void);
+double suite_cpu_seconds(void);
 void suite_nap(void);
 
 /* Freed when the case ends. */
