@@ -4,41 +4,42 @@
 
 #include "kernel.h"
 
+/* clang-format off */
 /* Each gives the result for a and b, of type T that wraps in W. */
 #define INTEGER_REDUCTIONS(X)            \
 	X(NICAM_ADD, (W)a + (W)b)        \
-	X(NICAM_MULTIPLY, (W)a *(W)b)    \
+	X(NICAM_MULTIPLY, (W)a * (W)b)   \
 	X(NICAM_LEAST, a < b ? a : b)    \
 	X(NICAM_GREATEST, a > b ? a : b) \
-	X(NICAM_BIT_AND, a &b)           \
+	X(NICAM_BIT_AND, a & b)          \
 	X(NICAM_BIT_OR, a | b)           \
 	X(NICAM_BIT_XOR, a ^ b)
 
-#define REAL_REDUCTIONS(X)                                                             \
-	X(NICAM_ADD, a + b)                                                            \
-	X(NICAM_MULTIPLY, a *b)                                                        \
-	X(NICAM_LEAST, (a < b) | isnan(a) | ((a == b) & (copysign(1, a) < 0)) ? a : b) \
+#define REAL_REDUCTIONS(X)                                                                \
+	X(NICAM_ADD, a + b)                                                               \
+	X(NICAM_MULTIPLY, a * b)                                                          \
+	X(NICAM_LEAST, (a < b) | isnan(a) | ((a == b) & (copysign(1, a) < 0)) ? a : b)    \
 	X(NICAM_GREATEST, (a > b) | isnan(a) | ((a == b) & (copysign(1, a) > 0)) ? a : b)
 
 /* The least number divided by -1 would trap. */
-#define IS_MINUS_ONE(b) ((T) - 1 < 1 && (b) == (T) - 1)
-#define COUNT(b) ((b) & (8 * sizeof(T) - 1))
+#define IS_MINUS_ONE(b) ((T)-1 < 1 && (b) == (T)-1)
+#define COUNT(b) ((b) & (8 * sizeof(T)-1))
 
-#define INTEGER_OTHERS(X)                                        \
-	X(NICAM_REMAINDER, !b ? a : IS_MINUS_ONE(b) ? 0 : a % b) \
-	X(NICAM_SHIFT_LEFT, (W)a << COUNT(b))                    \
-	X(NICAM_SHIFT_RIGHT, a >> COUNT(b))                      \
-	X(NICAM_SUBTRACT, (W)a - (W)b)                           \
+#define INTEGER_OTHERS(X)                                                         \
+	X(NICAM_REMAINDER, !b ? a : IS_MINUS_ONE(b) ? 0 : a % b)                  \
+	X(NICAM_SHIFT_LEFT, (W)a << COUNT(b))                                     \
+	X(NICAM_SHIFT_RIGHT, a >> COUNT(b))                                       \
+	X(NICAM_SUBTRACT, (W)a - (W)b)                                            \
 	X(NICAM_DIVIDE, !b ? (T)0 : IS_MINUS_ONE(b) ? (T)(0 - (W)a) : (T)(a / b))
 
 #define REAL_OTHERS(X) X(NICAM_SUBTRACT, a - b) X(NICAM_DIVIDE, a / b)
 
-#define COMPARISONS(X)           \
-	X(NICAM_EQUAL, a == b)   \
-	X(NICAM_UNEQUAL, a != b) \
-	X(NICAM_LESS, a < b)     \
-	X(NICAM_AT_MOST, a <= b) \
-	X(NICAM_GREATER, a > b)  \
+#define COMPARISONS(X)            \
+	X(NICAM_EQUAL, a == b)    \
+	X(NICAM_UNEQUAL, a != b)  \
+	X(NICAM_LESS, a < b)      \
+	X(NICAM_AT_MOST, a <= b)  \
+	X(NICAM_GREATER, a > b)   \
 	X(NICAM_AT_LEAST, a >= b)
 
 #define EACH(...)                          \
@@ -77,8 +78,11 @@
 		typedef type T;                                                              \
 		typedef wraps W __attribute__((unused));                                     \
 		switch (op) {                                                                \
-			kind##_REDUCTIONS(ARITHMETIC_CASE) kind##_OTHERS(ARITHMETIC_CASE)    \
-				COMPARISONS(COMPARISON_CASE) default : break;                \
+		kind##_REDUCTIONS(ARITHMETIC_CASE)                                           \
+		kind##_OTHERS(ARITHMETIC_CASE)                                               \
+		COMPARISONS(COMPARISON_CASE)                                                 \
+		default:                                                                     \
+			break;                                                               \
 		}                                                                            \
 	}                                                                                    \
 	static void scatter_##name(void *to, const uint32_t *at, int op, const void *from,   \
@@ -87,8 +91,9 @@
 		typedef type T;                                                              \
 		typedef wraps W __attribute__((unused));                                     \
 		switch (op) {                                                                \
-			kind##_REDUCTIONS(SCATTER_CASE) default                              \
-			    : EACH(((T *)to)[at[i]] = ((const T *)from)[i]);                 \
+		kind##_REDUCTIONS(SCATTER_CASE)                                              \
+		default:                                                                     \
+			EACH(((T *)to)[at[i]] = ((const T *)from)[i]);                       \
 		}                                                                            \
 	}                                                                                    \
 	NICAM_VECTORISED static void widen_##name(union nicam_total *to, const void *from,   \
@@ -110,6 +115,7 @@
 		else                                                                         \
 			EACH(((T *)to)[i] = kind##_FROM_REAL(from[i].f, least, greatest));   \
 	}
+/* clang-format on */
 
 /* NOLINTNEXTLINE(bugprone-signed-char-misuse): these are numbers, not characters */
 NICAM_NUMBERS(KERNELS)
