@@ -9,15 +9,8 @@
 . "$(dirname "$0")/../lib/jobs.sh"
 hosts_enter "$0" "$@"
 export NICAM_BOARD=module
-
-await() {
-	local deadline=$((SECONDS + 60))
-
-	until "$@"; do
-		((SECONDS < deadline))
-		sleep 0.2
-	done
-}
+# Each sleep is a process, which is costly under emulation.
+export AWAIT_PAUSE=0.2
 
 # Sets ranks to the job's processes. It starts no program, which would slow an emulated job down.
 is_transferring() {

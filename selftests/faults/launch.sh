@@ -8,16 +8,6 @@ PROGRAMS=$NICAM_BUILD/selftests/faults
 WRAPPER=()
 export NICAM_TEST_JOB_SECONDS=${NICAM_TEST_JOB_SECONDS:-100}
 
-# await COMMAND...
-await() {
-	local deadline=$((SECONDS + 60))
-
-	until "$@"; do
-		((SECONDS < deadline))
-		sleep 0.02
-	done
-}
-
 # print_nif NODES: a star round node 1, and a chain of the others.
 print_nif() {
 	local node

@@ -20,6 +20,16 @@ fails_with() {
 	[[ $status == "$1" ]] && grep -Eq -- "$2" output
 }
 
+# await COMMAND...: tries it until it succeeds, for a minute at most.
+await() {
+	local deadline=$((SECONDS + 60))
+
+	until "$@"; do
+		((SECONDS < deadline)) || return
+		sleep "${AWAIT_PAUSE:-0.02}"
+	done
+}
+
 tap_start() {
 	TAP_SCRATCH=$(mktemp -d) || exit "$KSFT_FAIL"
 	chmod 755 "$TAP_SCRATCH"

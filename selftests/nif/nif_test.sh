@@ -24,15 +24,6 @@ same() {
 	diff <(echo "$1") <(echo "$2")
 }
 
-await() {
-	local deadline=$((SECONDS + 10))
-
-	until "$@"; do
-		((SECONDS < deadline)) || return
-		sleep 0.01
-	done
-}
-
 # program NAME COMMANDS
 program() {
 	printf '#!/bin/bash\n%s\n' "$2" >"$1"
