@@ -3,11 +3,14 @@
 
 #include "suite.h"
 
-#define EXPECT(T, plane, wanted)                      \
-	do {                                          \
-		const T *got = whole_of(plane);       \
-		EACH_CELL                             \
-			CHECK(got[i] == (T)(wanted)); \
+#define EXPECT(T, plane, wanted)                \
+	do {                                    \
+		const T *got = whole_of(plane); \
+		EACH_CELL {                     \
+			T right = (T)(wanted);  \
+                                                \
+			CHECK(got[i] == right); \
+		}                               \
 	} while (0)
 
 #define OP(T, op, wanted)                          \
