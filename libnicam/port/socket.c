@@ -247,13 +247,18 @@ u32 nicam_socket_route_size(const struct nicam_socket *own, const struct nicam_e
 	int fd = socket(v4 ? AF_INET : own->family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
 	socklen_t size = sizeof(int);
 	union address address;
+	bool routed;
 	int mtu = 0;
 
 	/* Out of descriptors, the route is unknown but may well exist. */
 	if (fd < 0)
 		return NICAM_FRAME_MIN;
-	if (!connect(fd, &address.any, to_address(&address, to)))
+	routed = !connect(fd, &address.any, to_address(&address, to));
+	if (routed)
 		getsockopt(fd, v4 ? SOL_IP : SOL_IPV6, v4 ? IP_MTU : IPV6_MTU, &mtu, &size);
 	close(fd);
-	return mtu ? nicam_frame_size_for(mtu, v4) : 0;
+	if (!routed)
+		return 0;
+	/* An emulator such as qemu-user may not tell a route's MTU. */
+	return mtu ? nicam_frame_size_for(mtu, v4) : NICAM_FRAME_MIN;
 }
