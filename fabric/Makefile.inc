@@ -11,12 +11,13 @@ HAVE_FABRIC := $(if $(FABRIC_LIBS),$(shell $(CC) $(CPPFLAGS) $(FABRIC_CFLAGS) -E
 $(PROVIDER_OBJS): override CFLAGS += -fPIC -fvisibility=hidden $(FABRIC_CFLAGS)
 
 # libfabric unloads providers at exit, when an endpoint left open still has a progress thread.
-$(PROVIDER): $(PROVIDER_OBJS) $(LIBRARY)
+$(PROVIDER): $(PROVIDER_OBJS) fabric/libnicam-fi.map $(LIBRARY)
 	@mkdir -p $(@D)
-	$(LINK) -shared -Wl,-z,nodelete -Wl,-z,defs $(call WITH_NICAM,../..) $(FABRIC_LIBS)
+	$(LINK) -shared -Wl,-soname,$(@F),--version-script=fabric/libnicam-fi.map,-z,nodelete,-z,defs \
+		$(call WITH_NICAM_IN,..) $(FABRIC_LIBS)
 
 install-provider: $(PROVIDER)
-	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/lib/libfabric" $<
+	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)/libfabric" $<
 
 ifeq ($(HAVE_FABRIC),yes)
 all: $(PROVIDER)

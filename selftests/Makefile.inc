@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-TARGETS ?= sim fuzz spin launcher nif mpirun boards shmem mpi fabric csp plane network faults tools docs vm
+TARGETS ?= sim fuzz spin launcher nif mpirun boards shmem mpi fabric csp plane network faults tools docs release vm
 KSELFTEST := $(B)/kselftest/kselftest.h
 
 comma := ,
@@ -42,7 +42,7 @@ include selftests/faults/Makefile.inc
 build-tests: all $(KSELFTEST)
 	@$(MAKE) -s $(call emit,files) all
 
-test: build-tests ## Run every suite, or those in TARGETS: sim fuzz spin launcher nif mpirun boards shmem mpi fabric csp plane network faults tools docs vm
+test: build-tests ## Run every suite, or those in TARGETS: sim fuzz spin launcher nif mpirun boards shmem mpi fabric csp plane network faults tools docs release vm
 	@MAKEFLAGS= NICAM_BUILD=$(abspath $(B)) KSELFTEST_DIR=$(abspath $(B))/kselftest \
 		selftests/run $(call emit,tests)
 

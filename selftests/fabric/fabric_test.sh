@@ -85,13 +85,6 @@ asking_opens_no_port() {
 	fails_with 1 '^0$' grep -c nicam listed
 }
 
-the_installed_provider_loads() {
-	need fi_info
-	make -s -C "$LIB/../.." B="$NICAM_BUILD" install DESTDIR="$PWD" PREFIX=/opt/n
-	ldd opt/n/lib/libfabric/libnicam-fi.so | grep "libnicam.so.0 => $PWD/opt/n/"
-	FI_PROVIDER_PATH=$PWD/opt/n/lib/libfabric fi_info -p nicam
-}
-
 is_listening() {
 	[[ $(hosts_run 0 ss -Hltn) ]]
 }
@@ -163,7 +156,7 @@ cases() {
 }
 
 tap_start
-for name in fi_info_lists_the_provider asking_opens_no_port the_installed_provider_loads; do
+for name in fi_info_lists_the_provider asking_opens_no_port; do
 	tap_test $name $name
 done
 for board; do

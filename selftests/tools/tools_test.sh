@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #
-# What a user types: tools, settings, the example, and an installed copy. Arguments pick tests.
+# What a user types: tools, settings and the example. Arguments pick tests.
 # shellcheck disable=SC2317 # tests are called by name
 
 # shellcheck source=/dev/null
@@ -104,60 +104,17 @@ test_jacobi_is_the_same_on_any_number_of_ranks() {
 	isolated "$JACOBI" 33 1 | grep 'sum 49.5, equal to the serial result'
 }
 
-install_copy() {
-	make -s -C "$SOURCE" install B="$NICAM_BUILD" PREFIX="$PWD/prefix"
-	PATH=$PWD/prefix/bin:$PATH
-}
-
 test_ordinary_user_runs_on_thread_and_is_told_why_not_bpf() {
 	local user=()
 
 	((EUID)) || user=(setpriv --reuid 65534 --regid 65534 --clear-groups)
-	install_copy
+	# The build may be in a directory that is closed to that user.
+	make -s -C "$SOURCE" install B="$NICAM_BUILD" PREFIX="$PWD/prefix"
+	PATH=$PWD/prefix/bin:$PATH
 	"${user[@]}" nicam_run -n 2 --nodes 2 nicam_pingpong --iterations 10 --json >lines
 	jq -se 'length == 4 and all(.board == "thread" and .nodes == 2)' lines
 	NICAM_BOARD=bpf fails_with 1 'bpf board cannot work here: .*CAP_BPF' \
 		"${user[@]}" nicam_run -n 2 --nodes 2 nicam_pingpong
-}
-
-test_readme_program_builds_against_an_installed_copy() {
-	install_copy
-	# shellcheck disable=SC2016
-	sed -n '/^```c$/,/^```$/{/^```/!p}' "$SOURCE/README.md" >hello.c
-	read -ra flags < <(PKG_CONFIG_PATH=$PWD/prefix/lib/pkgconfig pkg-config --cflags --libs nicam)
-	cc -std=c99 -Wall -Wextra -Wpedantic -Werror hello.c "${flags[@]}" -o hello
-	c++ -Wall -Werror -fsyntax-only -x c++ prefix/include/nicam.h
-	ldd hello | grep "$PWD/prefix/lib/libnicam.so.0"
-	nicam_run -n 3 --nodes 2 ./hello | sort >greetings
-	diff greetings - <<-EOF
-		rank 0 heard from rank 2
-		rank 1 heard from rank 0
-		rank 2 heard from rank 1
-	EOF
-}
-
-test_handler_examples_build_against_an_installed_copy() {
-	install_copy
-	read -ra flags < <(PKG_CONFIG_PATH=$PWD/prefix/lib/pkgconfig pkg-config --cflags --libs nicam)
-	for example in hash_table work_queue; do
-		nicam_cc -Wall -Wextra -Werror "$SOURCE/examples/$example.nic.c"
-		cc "$SOURCE/examples/$example.c" "$example.nic.o" "${flags[@]}" -o $example
-	done
-	for board in auto thread; do
-		export NICAM_BOARD=$board
-		nicam_run -n 3 --nodes 2 ./hash_table | grep '6000 of 6000 keys right'
-		nicam_run -n 4 --nodes 3 ./work_queue | grep '78498 primes below 1000000'
-	done
-	fails_with 1 'nicam_cc' cc -c -Iprefix/include "$SOURCE/examples/hash_table.nic.c"
-}
-
-# OpenSHMEM's tests account for the other names.
-test_library_exports_only_the_public_api() {
-	for symbol in $(nm -D --defined-only "$NICAM_BUILD/lib/libnicam.so" | awk '$3 ~ /^nicam_/ { print $3 }'); do
-		grep -q "\b${symbol%%@*}(" "$SOURCE"/include/nicam{,/msg,/csp,/vchan,/plane}.h
-		echo "$symbol" >>checked
-	done
-	(($(wc -l <checked) > 40))
 }
 
 test_demo_runs_and_names_the_board() {
