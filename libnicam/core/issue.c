@@ -3,9 +3,6 @@
 
 #define BACKLOG_MAX 1024
 
-/* Packing so much takes longer than the progress thread waits for a caller. */
-#define LONG_BYTES 65536
-
 static bool has_room(struct nicam_core *core, void *argument)
 {
 	const struct nicam_entry *entry = argument;
@@ -25,15 +22,16 @@ void nicam_issue_lock(struct nicam_core *core, int rank)
 int nicam_issue_locked(struct nicam_core *core, int rank, struct nicam_transfer *transfers,
 		       u32 count, bool urgent)
 {
-	bool long_stay = transfers->code != NICAM_OP_ATOMIC && transfers->length > LONG_BYTES;
+	u64 batched_at;
 	int error;
 
 	nicam_issue_lock(core, rank);
+	batched_at = core->port.outbox.batched_at;
 	error = nicam_outbox_submit(&core->port, rank, NICAM_LANE_REQUEST, transfers, count,
 				    urgent);
-	/* The thread may be waiting for the lock, and would then compete for the caller's CPU. */
-	if (unlikely(long_stay) && !nicam_in_handler)
-		nicam_store(&core->progress.attended_at, nicam_now());
+	/* A caller that sends batches polls too, and the thread would only compete for its CPU. */
+	if (unlikely(core->port.outbox.batched_at != batched_at) && !nicam_in_handler)
+		nicam_store(&core->progress.attended_at, core->port.outbox.batched_at);
 	nicam_leave(core);
 	return error;
 }

@@ -78,14 +78,16 @@ static inline __attribute__((always_inline)) bool put_inline(struct nicam_port *
 }
 
 /* False if the put must go the usual way, which also reports whatever is amiss. */
-static inline __attribute__((always_inline)) bool
-put_quickly(struct nicam_port *port, int rank, struct nicam_addr to, const void *from, size_t length)
+static inline __attribute__((always_inline)) bool put_quickly(struct nicam_port *port, int rank,
+							      struct nicam_addr to,
+							      const void *from, size_t length)
 {
 	const struct nicam_entry *entry;
 	int neighbour;
 	void *place;
 
-	if (unlikely(length - 1 >= to.room || !from || (u32)rank >= nicam_acquire(&port->peer_count)))
+	if (unlikely(length - 1 >= to.room || !from ||
+		     (u32)rank >= nicam_acquire(&port->peer_count)))
 		return false;
 	entry = &port->entries[rank];
 	neighbour = nicam_acquire(&entry->neighbour);

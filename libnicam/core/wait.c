@@ -40,8 +40,11 @@ static void make_pass(struct nicam_core *core, u64 now, int datagrams)
 {
 	if (!nicam_try_lock(&core->port))
 		return;
-	while (nicam_progress_advance(core, now) && --datagrams)
+	while (nicam_progress_advance(core, now) && --datagrams) {
 		now = nicam_now();
+		nicam_store(&core->progress.looked_at, now);
+		nicam_store(&core->progress.attended_at, now);
+	}
 	nicam_step_aside(core);
 }
 

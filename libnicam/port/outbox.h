@@ -69,6 +69,7 @@ struct nicam_outbox {
 
 	bool holding; /* A burst has left frames open, or closed but unrung. */
 	u32 unrung; /* Commands posted since the doorbell. */
+	u64 batched_at; /* When a full batch last left. */
 	u64 burst_until;
 	u32 waits, quiets; /* How often the rank has done so. */
 };

@@ -23,7 +23,18 @@ static void ring_for_batch(struct nicam_port *port, u32 frame_length)
 	if (unrung < NICAM_BATCH_FRAMES && (unrung + 1) * frame_length <= NICAM_BATCH_BYTES)
 		return;
 	nicam_outbox_ring(port, nicam_now());
-	port->board->poll(port, nicam_now());
+	port->outbox.batched_at = nicam_now();
+	if (!nicam_port_is_backed_up(port))
+		port->board->poll(port, port->outbox.batched_at);
+}
+
+/* A board would hand each to the library through a line of memory that moves between cores. */
+static bool is_burst_of_messages(const struct nicam_packer *packer, const struct nicam_slot *slot)
+{
+	const struct nicam_outbox *outbox = &packer->port->outbox;
+
+	return packer->transfer->code == NICAM_OP_MESSAGE && !slot->nic_ops &&
+	       (outbox->holding || outbox->backlog);
 }
 
 struct nicam_slot *nicam_pack_room(struct nicam_packer *packer, u32 bytes, u32 reply_bytes)
@@ -38,6 +49,8 @@ struct nicam_slot *nicam_pack_room(struct nicam_packer *packer, u32 bytes, u32 r
 	}
 	/* Frames of one size can share a segmented send. */
 	if (slot && slot->length + bytes > frame_size) {
+		if (is_burst_of_messages(packer, slot))
+			slot->hints |= NICAM_COMMAND_BULK;
 		memset(slot->data + slot->length, NICAM_OP_END, frame_size - slot->length);
 		slot->length = frame_size;
 	}
@@ -101,7 +114,8 @@ int nicam_pack_reserve(struct nicam_packer *packer)
 {
 	struct nicam_outbox *outbox = &packer->port->outbox;
 
-	if (packer->conn->fetch_bytes && outbox->fetch_bytes > FETCH_BYTES)
+	if (packer->conn->fetch_bytes &&
+	    outbox->fetch_bytes > FETCH_BYTES * (packer->hints & NICAM_COMMAND_BULK ? 2 : 1))
 		return -EAGAIN;
 	if (!outbox->free_fetches)
 		outbox->free_fetches = calloc(1, sizeof(*outbox->free_fetches));

@@ -121,5 +121,5 @@ bool nicam_port_poll(struct nicam_port *port, u64 now)
 		nicam_outbox_pump(port);
 	if (port->tx.ready || port->tx.deadline <= now)
 		nicam_outbox_ring(port, now);
-	return more;
+	return more && !nicam_port_is_backed_up(port);
 }

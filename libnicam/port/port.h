@@ -90,6 +90,18 @@ static inline bool nicam_port_has_news(struct nicam_port *port)
 	return port->board->has_news && port->board->has_news(port);
 }
 
+/* Another batch of messages might find its ring full, and be turned away. Needs no lock. */
+static inline bool nicam_port_is_backed_up(struct nicam_port *port)
+{
+	for (u32 id = 0; id < NICAM_RINGS; id++) {
+		const struct nicam_ring *ring = &port->mapped->inbox.rings[id];
+
+		if (nicam_load(&ring->tail) - nicam_load(&ring->head) > NICAM_RING_BYTES / 8)
+			return true;
+	}
+	return false;
+}
+
 /* These two need no lock. */
 bool nicam_port_has_work(struct nicam_port *port, u64 now);
 u64 nicam_port_deadline(struct nicam_port *port);
