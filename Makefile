@@ -37,7 +37,7 @@ all: base $(EXAMPLES) ## Build the library, the firmware image, the tools and th
 base: $(LIBRARY) $(B)/$(SIGNPOST) $(TOOLS) $(SHMEM_TOOLS) ## Build only the library and the tools, which link to no other library
 
 help: ## List these targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(sort $(filter-out %.d,$(MAKEFILE_LIST))) | expand -t 12
+	@sed -n 's/^\([a-z0-9-]*\):.*## /\1\t/p' $(sort $(filter-out %.d,$(MAKEFILE_LIST))) | expand -t 12
 
 # Goals after deps must wait for it, even under -j.
 ifneq ($(filter deps,$(MAKECMDGOALS)),)

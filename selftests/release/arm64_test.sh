@@ -11,7 +11,9 @@ if ! type aarch64-linux-gnu-gcc qemu-aarch64 &>/dev/null; then
 	exit "$KSFT_SKIP"
 fi
 hosts_enter "$0" "$@"
-ARM64=$NICAM_BUILD/arm64
+# Apart from what a user builds, since the flags differ.
+OUTPUT=$NICAM_BUILD/selftests/release
+ARM64=$OUTPUT/arm64
 export QEMU_LD_PREFIX=/usr/aarch64-linux-gnu NICAM_TEST_BOARDS=thread
 unset NICAM_WORKERS
 
@@ -19,7 +21,7 @@ unset NICAM_WORKERS
 BEYOND_QEMU=(a_forked_child_cannot_touch_segments only_writable_memory_can_be_registered_and_only_so_much)
 
 cross_build() {
-	make -s -j"$(nproc)" -C "$LIB/../.." arm64 B="$NICAM_BUILD" CFLAGS='-O1 -Werror' LTO=
+	make -s -j"$(nproc)" -C "$LIB/../.." arm64 B="$OUTPUT" CFLAGS='-O1 -Werror' LTO=
 }
 
 boards_cases() {
