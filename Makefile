@@ -3,6 +3,8 @@ VERSION := 0.2.0
 SOVERSION := 0
 
 B ?= build
+# One spelling, since the files of dependencies name their targets by it.
+override B := $(patsubst $(CURDIR)/%,%,$(abspath $(B)))
 PREFIX ?= /usr/local
 LIBDIR ?= $(PREFIX)/lib
 CFLAGS ?= -O2 -g

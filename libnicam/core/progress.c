@@ -22,6 +22,9 @@
 /* Callers who looked this recently are still about. */
 #define ATTENTION (50 * NICAM_MICROSECOND)
 
+/* After so many wake-ups for signals alone, callers of the last tick count too. */
+#define IDLE_WAKES 4
+
 /* For what raises no event, such as room in a neighbour's ring, or a store to a counter. */
 #define RETRY_MIN (50 * NICAM_MICROSECOND)
 #define RETRY_MAX (20 * NICAM_MILLISECOND)
@@ -266,6 +269,19 @@ static void look_again(struct nicam_core *core)
 	nicam_step_aside(core);
 }
 
+/* A signal that nobody else waits for can lie in the socket until its collective is waited for. */
+static u64 attention(struct nicam_core *core, bool woken_by_frame)
+{
+	struct nicam_progress *progress = &core->progress;
+
+	if (progress->data_frames_seen != core->port.data_frames)
+		progress->idle_wakes = 0;
+	else if (woken_by_frame && core->port.polled && progress->idle_wakes < IDLE_WAKES)
+		progress->idle_wakes++;
+	progress->data_frames_seen = core->port.data_frames;
+	return progress->idle_wakes == IDLE_WAKES ? progress->tick : ATTENTION;
+}
+
 /* Returns whether to make another pass at once. */
 static bool make_pass(struct nicam_core *core, const bool *ready)
 {
@@ -279,8 +295,9 @@ static bool make_pass(struct nicam_core *core, const bool *ready)
 		;
 	nicam_lock(port);
 	/* The caller may have come, or handed over, while we waited for the lock. */
-	attended = nicam_load(&core->progress.waiters) ||
-		   now < nicam_load(&core->progress.attended_at) + ATTENTION;
+	attended = now < nicam_load(&core->progress.attended_at) +
+				 attention(core, ready[SOCKET] || ready[BOARD]) ||
+		   nicam_load(&core->progress.waiters);
 	more = serve_port(core, ready, nicam_now());
 	events = plan_next_pass(core, attended, ready[TIMER]);
 	nicam_step_aside(core);

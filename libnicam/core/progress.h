@@ -17,6 +17,8 @@ struct nicam_progress {
 	u64 tick, short_span;
 	u32 activity_seen;
 	u64 active_at;
+	u32 data_frames_seen;
+	u32 idle_wakes; /* By frames, since the last that carried data. */
 
 	/* Hints, which need no lock: when a caller was last in a wait, and in a single look. */
 	u64 attended_at __attribute__((aligned(64)));

@@ -51,7 +51,7 @@ static __attribute__((noinline)) int put_and_wait(struct nicam_port *port, int r
 				    start_put(port, rank, to, from, length, &request));
 }
 
-/* The short way, for a board that takes small puts as they are. False if it has not. */
+/* The short way to another node. False if the board has not taken the put. */
 static inline __attribute__((always_inline)) bool put_inline(struct nicam_port *port,
 							     const struct nicam_entry *entry,
 							     u64 address, const void *from,
@@ -61,12 +61,11 @@ static inline __attribute__((always_inline)) bool put_inline(struct nicam_port *
 
 	nicam_lock(port);
 	conn = entry->conn;
-	if (unlikely(!conn || entry->backlog || conn->queues[NICAM_LANE_REQUEST].slots ||
+	if (unlikely(!conn || entry->backlog ||
 		     !port->board->put_inline(port, conn, address, from, length))) {
 		nicam_unlock(port);
 		return false;
 	}
-	port->outbox.unrung++;
 	/* The put that began the burst has set the timer. */
 	if (likely(nicam_outbox_is_bursting(&port->outbox, &conn->queues[NICAM_LANE_REQUEST]))) {
 		pthread_mutex_unlock(&port->lock);

@@ -336,9 +336,9 @@ static bool relays(const struct nicam_team *team)
 	       (team->local_count > 1 || team->tree.triggers[NICAM_TRIGGERS - 1].targets);
 }
 
-static void linger(struct nicam_team *team)
+static void linger(struct nicam_team *team, int looks)
 {
-	for (int i = 0; i < FLAT_LOOKS && team->rounds.entered != team->rounds.finished; i++) {
+	for (int i = 0; i < looks && team->rounds.entered != team->rounds.finished; i++) {
 		if (all_have_shared(team, team->rounds.finished))
 			advance(team, 0);
 		else
@@ -372,8 +372,8 @@ int nicam_round_start(struct nicam_team *team, const struct nicam_collective *pl
 	if (collective->after > port->outbox.settled)
 		nicam_port_poll(port, nicam_now());
 	advance(team, 0);
-	if (!background && nicam_team_is_flat(team) && !core->crowded)
-		linger(team);
+	if (nicam_team_is_flat(team) && !core->crowded)
+		linger(team, background ? FLAT_LOOKS / 2 : FLAT_LOOKS);
 	if (core->whens.count)
 		nicam_whens_fire(core);
 	if (background && (relays(team) || team->rounds.waiting))

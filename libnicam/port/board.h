@@ -75,7 +75,7 @@ struct nicam_board {
 	/* Optional: takes a put or a get as nicam_pack() would, or returns NICAM_BY_FRAME. */
 	int (*move)(struct nicam_port *port, struct nicam_queue *queue,
 		    struct nicam_transfer *transfer, struct nicam_pending *owner);
-	/* The same for a put of at most port->inline_bytes, with nothing ahead of it. Or false. */
+	/* The short way for a put of at most port->inline_bytes, with no backlog. Or false. */
 	bool (*put_inline)(struct nicam_port *port, struct nicam_conn *conn, u64 address,
 			   const void *from, size_t length);
 	void (*doorbell)(struct nicam_port *port, u64 now);

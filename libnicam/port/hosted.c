@@ -245,11 +245,13 @@ static bool serve_frame(struct nicam_port *port, struct nicam_rx *rx,
 {
 	int verdict = nicam_receive(port, rx, frame, length);
 
-	if (verdict == NICAM_STRAY)
+	if (verdict == NICAM_STRAY) {
 		nicam_count(port->mapped, strays, 1);
-	/* Even a get should keep a waiting caller up. */
-	else if (frame->header.type == NICAM_FRAME_DATA)
+	} else if (frame->header.type == NICAM_FRAME_DATA) {
+		/* Even a get should keep a waiting caller up. */
 		rx->events |= NICAM_EVENT_SENT;
+		port->data_frames++;
+	}
 	return verdict == NICAM_CONTACT;
 }
 

@@ -9,6 +9,7 @@
 #include "bpf/handler.h"
 #include "bpf/libbpf.h"
 #include "hosted.h"
+#include "pack.h"
 
 #define DEVICE "/dev/nicam"
 
@@ -244,6 +245,7 @@ const struct nicam_board nicam_board_module = {
 	.peer_add = module_peer_add,
 	.farewell = module_farewell,
 	.post = module_post,
+	.put_inline = nicam_pack_put_inline,
 	.doorbell = module_doorbell,
 	.poll = module_poll,
 	.receive = nicam_hosted_receive,

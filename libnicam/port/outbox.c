@@ -6,6 +6,7 @@
 #include "contact.h"
 #include "local.h"
 #include "meet.h"
+#include "pack.h"
 #include "slot.h"
 #include "system_message.h"
 

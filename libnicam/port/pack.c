@@ -1,16 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Transfers into frames. */
 #include <stdlib.h>
 #include <string.h>
 
+#include "pack.h"
 #include "packer.h"
 #include "system_message.h"
 
 /* Replies wait in a ring on some boards, with a record's overhead each. */
 #define FETCH_BYTES (NICAM_RING_BYTES * 3 / 4)
-
-/* Smaller payloads are never split, so that a word or a short message stays in one piece. */
-#define WHOLE_PAYLOAD 128
 
 /* From here on, waking a progress thread costs less than a kernel board's work on each frame. */
 #define BULK_BYTES 16384
@@ -86,13 +83,27 @@ static void append(struct nicam_slot *slot, const struct nicam_op *op, const voi
 		memcpy(to, payload, op->length);
 }
 
+/* The frame is listed as pending already, and only the heap needs no hint. */
+bool nicam_pack_put_inline(struct nicam_port *port, struct nicam_conn *conn, u64 address,
+			   const void *from, size_t length)
+{
+	struct nicam_slot *slot = conn->queues[NICAM_LANE_REQUEST].open;
+	struct nicam_op op = { .code = NICAM_OP_PUT, .length = length, .address = address };
+
+	if (!slot || conn->gets || address >= nicam_address(NICAM_SHARED_SEGMENTS, 0) ||
+	    slot->length + NICAM_OP_BYTES + nicam_pad(length) > conn->frame_size)
+		return false;
+	append(slot, &op, from);
+	return true;
+}
+
 int nicam_pack_bytes(struct nicam_packer *packer)
 {
 	struct nicam_transfer *transfer = packer->transfer;
 	bool put = transfer->code == NICAM_OP_PUT;
 
 	do {
-		u32 least = nicam_min(transfer->length - transfer->done, WHOLE_PAYLOAD);
+		u32 least = nicam_min(transfer->length - transfer->done, NICAM_WHOLE_PAYLOAD);
 		struct nicam_slot *slot =
 			nicam_pack_room(packer, NICAM_OP_BYTES + nicam_pad(least), 0);
 		struct nicam_op op;
@@ -158,7 +169,7 @@ int nicam_pack_get(struct nicam_packer *packer)
 		if (error)
 			return error;
 		slot = nicam_pack_room(packer, NICAM_OP_BYTES,
-				       nicam_pad(nicam_min(left, WHOLE_PAYLOAD)));
+				       nicam_pad(nicam_min(left, NICAM_WHOLE_PAYLOAD)));
 		if (!slot)
 			return -EAGAIN;
 		op.wanted = nicam_min(left, packer->conn->frame_size - nicam_reply_used(slot));

@@ -5,6 +5,7 @@
 #include "contact.h"
 #include "hosted.h"
 #include "meet.h"
+#include "pack.h"
 #include "port.h"
 #include "system_message.h"
 
@@ -31,6 +32,7 @@ int nicam_port_size(struct nicam_port *port, u32 peers, u32 neighbours)
 {
 	port->contact_timeout = port->settings.timeout;
 	port->slot_count = nicam_min(NICAM_SLOTS_MAX, NICAM_SLOT_BYTES_MAX / port->frame_size);
+	port->inline_bytes = NICAM_WHOLE_PAYLOAD;
 	port->peer_room = peers;
 	port->node.count = neighbours;
 	port->node.room = port->in_job ? neighbours : nicam_min(peers, NICAM_MET_MAX + 1);

@@ -50,6 +50,7 @@ struct nicam_port {
 	u32 contenders;
 	u32 events; /* What has happened since the lock was taken. */
 	u32 activity; /* Changes whenever a frame completes or data arrives. */
+	u32 data_frames; /* Those that the library has served. */
 	bool reading; /* Polling the board reads the socket, so callers need no help with that. */
 	bool polled; /* Only a poll can tell whether the board has news. */
 	bool board_unwatched; /* board_fd will stay silent until the board is told to watch. */

@@ -44,8 +44,4 @@ static inline void nicam_pending_remove(struct nicam_outbox *outbox, struct nica
 	nicam_pending_settle(outbox);
 }
 
-/* Packs as much as there is room for. Returns 0 when all is in, or -EAGAIN or -ENOMEM. */
-int nicam_pack(struct nicam_port *port, struct nicam_queue *queue, struct nicam_transfer *transfer,
-	       struct nicam_pending *owner, bool system);
-
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The thread board: both halves in the library, on nothing but the socket. */
 #include "hosted.h"
+#include "pack.h"
 
 static int thread_probe(struct nicam_reason *reason)
 {
@@ -29,6 +30,7 @@ const struct nicam_board nicam_board_thread = {
 	.peer_add = thread_peer_add,
 	.farewell = nicam_hosted_farewell,
 	.post = nicam_hosted_post,
+	.put_inline = nicam_pack_put_inline,
 	.doorbell = nicam_hosted_doorbell,
 	.poll = thread_poll,
 	.receive = nicam_hosted_receive,

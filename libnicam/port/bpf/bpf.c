@@ -8,6 +8,7 @@
 
 #include "../hosted.h"
 #include "../inbox.h"
+#include "../pack.h"
 #include "handler.h"
 #include "image.h"
 #include "libbpf.h"
@@ -295,6 +296,7 @@ const struct nicam_board nicam_board_bpf = {
 	.peer_add = bpf_peer_add,
 	.farewell = nicam_hosted_farewell,
 	.post = nicam_hosted_post,
+	.put_inline = nicam_pack_put_inline,
 	.doorbell = nicam_hosted_doorbell,
 	.poll = bpf_poll,
 	.has_news = bpf_has_news,

@@ -58,12 +58,16 @@ static __attribute__((noinline)) bool put_any(struct nicam_port *port, struct ni
 		last = expects_quiet(port, link);
 	}
 	add_inline(verbs, link, address, from, length);
+	port->outbox.unrung++;
 	nicam_work_end(verbs, link, last);
 	nicam_work_note_midway(verbs, link);
 	return true;
 }
 
-/* A word in the middle of a run needs no call, and so saves no register. */
+/*
+ * A word in the middle of a run needs no call, and so saves no register. The put
+ * that began the run has asked for a doorbell, which has not rung since.
+ */
 bool nicam_rdma_put_inline(struct nicam_port *port, struct nicam_conn *conn, u64 address,
 			   const void *from, size_t length)
 {
@@ -71,7 +75,7 @@ bool nicam_rdma_put_inline(struct nicam_port *port, struct nicam_conn *conn, u64
 	struct nicam_link *link = conn->link;
 	const struct nicam_lease *lease;
 
-	if (unlikely(!link))
+	if (unlikely(!link || conn->queues[NICAM_LANE_REQUEST].slots))
 		return false;
 	lease = nicam_lease_place(link, address);
 	if (unlikely(address < lease->listing.first || address + length > lease->listing.end))
