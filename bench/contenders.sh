@@ -70,8 +70,9 @@ ours() {
 	esac
 }
 
+# MPICH often hangs at exit when ranks outnumber cores, and such a run does not count.
 timed() {
-	local start=${EPOCHREALTIME/./}
+	local start=${EPOCHREALTIME/./} LIMIT=5
 
 	"$@" >/dev/null && echo "{\"median_us\": $((${EPOCHREALTIME/./} - start))}"
 }

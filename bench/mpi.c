@@ -96,8 +96,7 @@ static double time_atomic(const struct peer_run *run)
 	return samples_now_us() - start;
 }
 
-/* The target computes, outside MPI, until a put after the last round tells it to stop. Rounds are
- * apart. */
+/* The target computes, outside MPI, until a put after the last round tells it to stop. */
 static double with_busy_target(const struct peer_run *run, double (*time)(const struct peer_run *))
 {
 	static size_t rounds;

@@ -13,8 +13,7 @@ int main(void)
 
 	need(nicam_init(&port));
 	now = samples_now_us();
-	/* On one machine the clocks agree, so this leaves out the wait for the launcher's last
-	 * rank. */
+	/* One machine's clocks agree, so this leaves out the wait for the last rank. */
 	need(nicam_allreduce(nicam_world(port), &start, &start, 1, NICAM_DOUBLE, NICAM_MAX));
 	resident = (double)footprint_resident() / nicam_size(port);
 	need(nicam_allreduce(nicam_world(port), &resident, &resident, 1, NICAM_DOUBLE, NICAM_SUM));

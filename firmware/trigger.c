@@ -43,7 +43,7 @@ NICAM_VERIFIED int nicam_trigger_value(struct nicam_operand *value, const struct
 	return 0;
 }
 
-static void send_signal(nicam_ctx *ctx, struct nicam_rx *rx, const struct nicam_link *link)
+static void send_signal(nicam_ctx *ctx, struct nicam_rx *rx, const struct nicam_schedule_link *link)
 {
 	u32 index = nicam_load(&link->peer);
 	struct nicam_peer *peer = nicam_board_peer(ctx, rx, index);

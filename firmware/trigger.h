@@ -36,7 +36,7 @@ struct nicam_trigger {
 };
 
 struct nicam_links {
-	struct nicam_link {
+	struct nicam_schedule_link {
 		u64 address; /* Of the schedule at the far end. */
 		u32 peer;
 		u32 input; /* Our place in it. */

@@ -92,6 +92,10 @@ int nicam_ping(struct nicam_port *port, int rank);
 /* For layers on top. It is called when the port closes, after the last handler has run. */
 int nicam_at_close(struct nicam_port *port, void (*function)(void *context), void *context);
 
+/* For layers on top. Prints one line on standard error that says who speaks. port may be NULL. */
+void nicam_say(const struct nicam_port *port, const char *format, ...)
+	__attribute__((cold, format(printf, 2, 3)));
+
 struct nicam_inquiry;
 
 /*
@@ -220,6 +224,12 @@ int nicam_wait_for(struct nicam_port *port, int (*done)(void *context), void *co
 
 /* Fails with EDEADLK in a handler, as a wait would. For layers, before they start what must end. */
 int nicam_check_wait(struct nicam_port *port);
+
+/*
+ * While it is on, this thread's calls behave as in a handler, and never wait for
+ * room. For layers whose callers must not block. Returns the previous setting.
+ */
+int nicam_forbid_waits(int on);
 
 /* Sends what a burst has held back, and runs the handlers of the messages that have arrived. */
 int nicam_poll(struct nicam_port *port);

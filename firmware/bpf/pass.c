@@ -27,8 +27,7 @@ static __always_inline bool library_is_away(struct nicam_bpf_port *port)
 enum claim {
 	CLAIMED,
 	BUSY,
-	HOLDS_REGISTERED /* Applying the next frame might bring up one that the image cannot apply.
-			  */
+	HOLDS_REGISTERED /* The next frame might bring up one that the image cannot apply. */
 };
 
 /* What is held changes only under the claim. */

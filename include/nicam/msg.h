@@ -80,8 +80,7 @@ int nicam_msg_send(struct nicam_mailbox *box, int rank, uint64_t tag, const void
 int nicam_msg_receive(struct nicam_mailbox *box, struct nicam_match match, void *buffer,
 		      size_t room, struct nicam_msg_status *status);
 
-/* done may be NULL. If these fail, the request is complete with that error, and done is not called.
- */
+/* done may be NULL. On failure the request is complete with that error, and done is not called. */
 int nicam_msg_send_nb(struct nicam_mailbox *box, const struct nicam_envelope *envelope,
 		      const void *data, size_t length, struct nicam_msg_request *request,
 		      nicam_msg_done done);

@@ -10,9 +10,7 @@
 
 /* What a handler returns. */
 #define NICAM_NIC_DONE 0
-#define NICAM_NIC_PASS_UP                                                      \
-	1 /* The host handler gets the message as it was sent, and answers it. \
-	   */
+#define NICAM_NIC_PASS_UP 1 /* The host handler gets it, and answers. */
 
 /* Whatever the sender did not fill in starts as zero. */
 struct nicam_nic_message {

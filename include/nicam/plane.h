@@ -178,8 +178,7 @@ int nicam_plane_route_with(struct nicam_plane *to, const struct nicam_plane *fro
 			   const struct nicam_plane *rows, const struct nicam_plane *columns,
 			   enum nicam_reduction op);
 
-/* The same as that route, but no addresses travel. to's rows are from's columns, and the reverse.
- */
+/* As that route, but no addresses travel. to's rows are from's columns, and the reverse. */
 int nicam_plane_transpose(struct nicam_plane *to, const struct nicam_plane *from);
 
 /* Regions. Each call takes a fixed number of rounds, however long a region is. */
@@ -202,8 +201,7 @@ int nicam_regions_label(struct nicam_plane *to, const struct nicam_regions *regi
 int nicam_regions_combine(struct nicam_plane *to, const struct nicam_regions *regions,
 			  const struct nicam_plane *from, enum nicam_reduction op);
 
-/* Set the bits of the cells that hold their region's least, or greatest, value. With a NaN, none
- * does. */
+/* Mark the cells that hold their region's least, or greatest, value. With a NaN, none does. */
 int nicam_regions_select_min(struct nicam_plane *bits, const struct nicam_regions *regions,
 			     const struct nicam_plane *from);
 int nicam_regions_select_max(struct nicam_plane *bits, const struct nicam_regions *regions,

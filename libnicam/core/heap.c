@@ -17,11 +17,10 @@
 /* A segment for small allocations is an eighth of the heap so far, within these bounds. */
 #define GROWTH_MAX ((size_t)256 * 1024 * 1024)
 
-struct nicam_block {
-	u64 given; /* The first aligned address in it, while it is used. First, as the tree's key.
-		    */
-	TAILQ_ENTRY(nicam_block) link;
-	LIST_ENTRY(nicam_block) free_link;
+struct nicam_heap_block {
+	u64 given; /* Its first aligned address, while it is used. First, as the tree's key. */
+	TAILQ_ENTRY(nicam_heap_block) link;
+	LIST_ENTRY(nicam_heap_block) free_link;
 	u64 address;
 	size_t size;
 	size_t used; /* What was asked for, plus 1; 0 if the block is free. */
@@ -39,18 +38,18 @@ static size_t round_up(size_t size, size_t unit)
 	return (size + unit - 1) / unit * unit;
 }
 
-static void enter_segment(struct nicam_heap *heap, struct nicam_block *block,
+static void enter_segment(struct nicam_heap *heap, struct nicam_heap_block *block,
 			  const struct nicam_segment *segment)
 {
-	*block = (struct nicam_block){ .address = segment->address, .size = segment->size };
+	*block = (struct nicam_heap_block){ .address = segment->address, .size = segment->size };
 	TAILQ_INSERT_TAIL(&heap->blocks, block, link);
 	LIST_INSERT_HEAD(&heap->free_blocks, block, free_link);
 	heap->total += segment->size;
 }
 
 /* What is left over goes to *spare, which is then the heap's. */
-static int take_block(struct nicam_core *core, struct nicam_block *block, size_t alignment,
-		      size_t size, struct nicam_block **spare, struct nicam_mem *mem)
+static int take_block(struct nicam_core *core, struct nicam_heap_block *block, size_t alignment,
+		      size_t size, struct nicam_heap_block **spare, struct nicam_mem *mem)
 {
 	size_t taken;
 
@@ -64,8 +63,8 @@ static int take_block(struct nicam_core *core, struct nicam_block *block, size_t
 	}
 	taken = block->given - block->address + round_up(size ?: 1, ALIGNMENT);
 	if (*spare && taken < block->size) {
-		**spare = (struct nicam_block){ .address = block->address + taken,
-						.size = block->size - taken };
+		**spare = (struct nicam_heap_block){ .address = block->address + taken,
+						     .size = block->size - taken };
 		TAILQ_INSERT_AFTER(&core->heap.blocks, block, *spare, link);
 		LIST_INSERT_AFTER(block, *spare, free_link);
 		block->size = taken;
@@ -91,11 +90,11 @@ void nicam_heap_start(struct nicam_core *core)
 
 void nicam_heap_stop(struct nicam_core *core)
 {
-	struct nicam_block *block = TAILQ_FIRST(&core->heap.blocks);
+	struct nicam_heap_block *block = TAILQ_FIRST(&core->heap.blocks);
 
 	tdestroy(core->heap.used_blocks, keep_block);
 	while (block) {
-		struct nicam_block *next = TAILQ_NEXT(block, link);
+		struct nicam_heap_block *next = TAILQ_NEXT(block, link);
 
 		free(block);
 		block = next;
@@ -103,9 +102,9 @@ void nicam_heap_stop(struct nicam_core *core)
 	pthread_mutex_destroy(&core->heap.lock);
 }
 
-static struct nicam_block *find_free(struct nicam_heap *heap, size_t alignment, size_t size)
+static struct nicam_heap_block *find_free(struct nicam_heap *heap, size_t alignment, size_t size)
 {
-	struct nicam_block *block;
+	struct nicam_heap_block *block;
 
 	if (alignment > SEGMENT_ALIGNMENT)
 		return NULL;
@@ -191,7 +190,8 @@ static int check_request(struct nicam_port *port, size_t alignment, size_t size)
 
 static int allocate(struct nicam_core *core, size_t alignment, size_t size, struct nicam_mem *mem)
 {
-	struct nicam_block *spare = malloc(sizeof(*spare)), *fresh = malloc(sizeof(*fresh)), *block;
+	struct nicam_heap_block *spare = malloc(sizeof(*spare)), *fresh = malloc(sizeof(*fresh)),
+				*block;
 	struct nicam_port *port = &core->port;
 	size_t step = alignment > SEGMENT_ALIGNMENT ? 1 : growth(&core->heap);
 	int status = spare && fresh ? check_request(port, alignment, size) : -ENOMEM, error;
@@ -223,14 +223,14 @@ static int allocate(struct nicam_core *core, size_t alignment, size_t size, stru
 	return error;
 }
 
-static struct nicam_block *find_used(struct nicam_heap *heap, const struct nicam_mem *mem)
+static struct nicam_heap_block *find_used(struct nicam_heap *heap, const struct nicam_mem *mem)
 {
-	struct nicam_block **found = tfind(&mem->address, &heap->used_blocks, by_given);
+	struct nicam_heap_block **found = tfind(&mem->address, &heap->used_blocks, by_given);
 
 	return found && (*found)->used == mem->size + 1 ? *found : NULL;
 }
 
-static void remove_block(struct nicam_heap *heap, struct nicam_block *block)
+static void remove_block(struct nicam_heap *heap, struct nicam_heap_block *block)
 {
 	TAILQ_REMOVE(&heap->blocks, block, link);
 	LIST_REMOVE(block, free_link);
@@ -238,9 +238,9 @@ static void remove_block(struct nicam_heap *heap, struct nicam_block *block)
 }
 
 /* Joins a free block to the free one before it. Returns the one that is left. */
-static struct nicam_block *merge_down(struct nicam_heap *heap, struct nicam_block *block)
+static struct nicam_heap_block *merge_down(struct nicam_heap *heap, struct nicam_heap_block *block)
 {
-	struct nicam_block *before = TAILQ_PREV(block, nicam_block_list, link);
+	struct nicam_heap_block *before = TAILQ_PREV(block, nicam_block_list, link);
 
 	if (!before || before->used || block->used ||
 	    before->address + before->size != block->address)
@@ -250,7 +250,7 @@ static struct nicam_block *merge_down(struct nicam_heap *heap, struct nicam_bloc
 	return before;
 }
 
-static void drop_segment(struct nicam_port *port, struct nicam_block *block)
+static void drop_segment(struct nicam_port *port, struct nicam_heap_block *block)
 {
 	struct nicam_heap *heap = &nicam_core_of(port)->heap;
 
@@ -260,9 +260,9 @@ static void drop_segment(struct nicam_port *port, struct nicam_block *block)
 }
 
 /* The newest spare is the likeliest to be wanted again. */
-static void drop_other_spares(struct nicam_port *port, const struct nicam_block *kept)
+static void drop_other_spares(struct nicam_port *port, const struct nicam_heap_block *kept)
 {
-	struct nicam_block *block = LIST_FIRST(&nicam_core_of(port)->heap.free_blocks), *next;
+	struct nicam_heap_block *block = LIST_FIRST(&nicam_core_of(port)->heap.free_blocks), *next;
 
 	for (; block; block = next) {
 		next = LIST_NEXT(block, free_link);
@@ -275,7 +275,7 @@ static void drop_other_spares(struct nicam_port *port, const struct nicam_block 
 static int release(struct nicam_port *port, struct nicam_mem *mem)
 {
 	struct nicam_heap *heap = &nicam_core_of(port)->heap;
-	struct nicam_block *block = find_used(heap, mem);
+	struct nicam_heap_block *block = find_used(heap, mem);
 	u32 id = nicam_segment_of(mem->address);
 	int error;
 

@@ -12,8 +12,8 @@ struct nicam_core;
 struct nicam_heap {
 	pthread_mutex_t lock; /* Held for the whole of a call. */
 	/* A segment's blocks are together, in order. */
-	TAILQ_HEAD(nicam_block_list, nicam_block) blocks;
-	LIST_HEAD(, nicam_block) free_blocks;
+	TAILQ_HEAD(nicam_block_list, nicam_heap_block) blocks;
+	LIST_HEAD(, nicam_heap_block) free_blocks;
 	void *used_blocks; /* A tree of tsearch(), by the address that was handed out. */
 	size_t total;
 	u32 next_id;

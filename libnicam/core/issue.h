@@ -37,8 +37,7 @@ static inline int nicam_issue_result(struct nicam_port *port, struct nicam_reque
 	return error;
 }
 
-/* Locks the port once the rank's backlog has room, which bounds the memory of callers' _nb calls.
- */
+/* Locks the port once the rank's backlog has room, which bounds the memory of _nb calls. */
 void nicam_issue_lock(struct nicam_core *core, int rank);
 
 int nicam_issue_locked(struct nicam_core *core, int rank, struct nicam_transfer *transfers,

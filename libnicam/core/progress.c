@@ -296,7 +296,7 @@ static bool make_pass(struct nicam_core *core, const bool *ready)
 	nicam_lock(port);
 	/* The caller may have come, or handed over, while we waited for the lock. */
 	attended = now < nicam_load(&core->progress.attended_at) +
-				 attention(core, ready[SOCKET] || ready[BOARD]) ||
+				   attention(core, ready[SOCKET] || ready[BOARD]) ||
 		   nicam_load(&core->progress.waiters);
 	more = serve_port(core, ready, nicam_now());
 	events = plan_next_pass(core, attended, ready[TIMER]);

@@ -323,6 +323,8 @@ static int start_strided(struct nicam_port *port, int rank, struct nicam_transfe
 	int error = nicam_issue_check(port, rank, transfer->request);
 	size_t span;
 
+	if (!error && unlikely(!strides))
+		return nicam_report(port, -EINVAL, "a strided transfer's strides are NULL");
 	if (error || !strides->block || !strides->count)
 		return error;
 	if (__builtin_mul_overflow(strides->block, strides->count, &transfer->length) ||

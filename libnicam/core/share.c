@@ -66,8 +66,7 @@ static void take_copies(void)
 	pthread_mutex_unlock(&shares_lock);
 }
 
-/* Before the program's own handlers, so that these are the last in the parent and the first after.
- */
+/* Before the program's own handlers, so that ours run last before a fork and first after. */
 static __attribute__((constructor)) void watch_forks(void)
 {
 	pthread_atfork(copy_for_child, drop_copies, take_copies);

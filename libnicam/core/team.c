@@ -112,8 +112,9 @@ static int find_links(struct nicam_team *team)
 		const struct nicam_member *leader =
 			&team->members[leaders[team->tree.links[input].node]];
 
-		team->links.to[input] = (struct nicam_link){ address_of(leader), leader->rank,
-							     team->tree.links[input].input };
+		team->links.to[input] =
+			(struct nicam_schedule_link){ address_of(leader), leader->rank,
+						      team->tree.links[input].input };
 	}
 	free(numbers);
 	return 0;
@@ -305,13 +306,16 @@ static int gather_in_team(void *team, const void *mine, void *all, size_t length
 
 int nicam_team_split(struct nicam_team *parent, int color, int key, struct nicam_team **team)
 {
-	struct nicam_bootstrap group = { parent->rank, parent->size, gather_in_team, parent };
+	struct nicam_bootstrap group;
+	int error;
 
 	*team = NULL;
-	/* A member that is in another collective makes this an error, where an allgather would
-	 * wait. */
-	return nicam_team_agree(parent, __func__, 0, 0) ?:
-		       make_team(parent->core, &group, color, key, team);
+	if (!parent)
+		return nicam_report(NULL, -EINVAL, "the team to split is NULL");
+	group = (struct nicam_bootstrap){ parent->rank, parent->size, gather_in_team, parent };
+	/* A member in another collective makes this an error, where an allgather would wait. */
+	error = nicam_team_agree(parent, __func__, 0, 0);
+	return error ?: make_team(parent->core, &group, color, key, team);
 }
 
 int nicam_team_form(struct nicam_port *port, const struct nicam_bootstrap *bootstrap,

@@ -156,7 +156,8 @@ int nicam_await_pending(struct nicam_core *core, struct nicam_request *request)
 	return request->status;
 }
 
-int nicam_take_failure(struct nicam_core *core)
+/* The loss of a peer. A job cannot get over it; a port without one reports each loss once. */
+static int take_failure(struct nicam_core *core)
 {
 	struct nicam_port *port = &core->port;
 	int failure = nicam_load(&port->failure);
@@ -243,12 +244,20 @@ int nicam_poll(struct nicam_port *port)
 	look_once(nicam_core_of(port));
 	nicam_roll_call_if_due(nicam_core_of(port),
 			       nicam_load(&nicam_core_of(port)->progress.looked_at));
-	return nicam_take_failure(nicam_core_of(port));
+	return take_failure(nicam_core_of(port));
 }
 
 int nicam_check_wait(struct nicam_port *port)
 {
 	return nicam_check_caller(port);
+}
+
+int nicam_forbid_waits(int on)
+{
+	bool was_on = nicam_in_handler;
+
+	nicam_in_handler = on;
+	return was_on;
 }
 
 struct condition {
@@ -277,7 +286,7 @@ int nicam_wait_for(struct nicam_port *port, int (*done)(void *context), void *co
 	condition.met = done(context);
 	while (!condition.met && !error) {
 		nicam_await(core, condition_is_settled, &condition, true);
-		error = condition.met ? 0 : nicam_take_failure(core);
+		error = condition.met ? 0 : take_failure(core);
 	}
 	return error;
 }
@@ -339,7 +348,7 @@ int nicam_quiet(struct nicam_port *port)
 	nicam_fence_all();
 	if (!has_settled(core, &order))
 		nicam_await(core, has_settled, &order, false);
-	return nicam_take_failure(core);
+	return take_failure(core);
 }
 
 static void describe_waiter(const struct waiter *waiter, struct nicam_inquiry *inquiry)

@@ -22,7 +22,4 @@ static inline int nicam_await_request(struct nicam_core *core, struct nicam_requ
 /* Under the lock. */
 void nicam_waits_describe(struct nicam_core *core, struct nicam_inquiry *inquiry);
 
-/* The loss of a peer. A job cannot get over it; a port without one reports each loss once. */
-int nicam_take_failure(struct nicam_core *core);
-
 #endif

@@ -29,8 +29,7 @@ void nicam_index_remove(struct nicam_index *index, struct nicam_keyed *entry);
 /* The oldest entry with this key, or NULL. */
 struct nicam_keyed *nicam_index_find(struct nicam_index *index, struct nicam_key key);
 
-/* Calls visit() for each queue's oldest entry. It may change only that queue's entries, not the
- * index. */
+/* Calls visit() for each queue's oldest entry. It may change that queue's entries only. */
 void nicam_index_visit(struct nicam_index *index,
 		       void (*visit)(struct nicam_keyed *oldest, void *context), void *context);
 

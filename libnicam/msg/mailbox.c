@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* A mailbox's life, its tickets, its credits, and the handler that sorts what arrives. */
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "mailbox.h"
@@ -10,18 +8,6 @@
 #define WIDE_WINDOW (4 * 1024 * 1024)
 #define WIDE_WINDOWS 16
 #define NARROW_WINDOW (4 * NICAM_MSG_EAGER)
-
-int nicam_msg_say(struct nicam_mailbox *box, int error, const char *format, ...)
-{
-	va_list arguments;
-	char text[256];
-
-	va_start(arguments, format);
-	vsnprintf(text, sizeof(text), format, arguments);
-	va_end(arguments);
-	fprintf(stderr, "nicam: rank %d: %s\n", nicam_rank(box->port), text);
-	return error;
-}
 
 uint64_t nicam_ticket_give(struct nicam_mailbox *box, struct request *request, int peer,
 			   enum state state)
@@ -92,10 +78,10 @@ static void handle(struct nicam_message *message, void *context)
 	struct nicam_mailbox *box = context;
 	int source = message->source;
 
-	if (message->length < sizeof(struct header) ||
+	if (message->length < sizeof(struct header) || letter->header.kind > CREDIT ||
 	    (letter->header.kind != EAGER && message->length < sizeof(*letter))) {
-		nicam_msg_say(box, 0, "rank %d has another use for handler %d", source,
-			      box->handler);
+		nicam_say(box->port, "rank %d has another use for handler %d", source,
+			  box->handler);
 		return;
 	}
 	pthread_mutex_lock(&box->lock);
@@ -142,9 +128,10 @@ int nicam_mailbox_open(struct nicam_port *port, int handler, struct nicam_mailbo
 	int error;
 
 	*opened = NULL;
-	if (!box)
-		return nicam_msg_say(&(struct nicam_mailbox){ .port = port }, -ENOMEM,
-				     "no memory for a mailbox");
+	if (!box) {
+		nicam_say(port, "no memory for a mailbox");
+		return -ENOMEM;
+	}
 	box->port = port;
 	box->handler = handler;
 	/* Only the entries of peers that are spoken to are ever touched. */

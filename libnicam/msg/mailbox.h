@@ -85,8 +85,7 @@ struct nicam_claim {
 #define OVERHEAD ((sizeof(struct nicam_claim) + 63) / 64 * 64)
 
 struct peer {
-	int64_t spent; /* Of this rank's credit there, less what it was given. Changed by atomics.
-			*/
+	int64_t spent; /* Of our credit there, less what we were given. Changed by atomics. */
 	int64_t owed; /* The same for the peer's credit here. */
 	uint32_t window;
 	uint32_t pinged;
@@ -115,8 +114,7 @@ struct nicam_mailbox {
 	int failure; /* A message was dropped. */
 };
 
-/* A letter that is to go once the lock is let go, since a caller's send may wait and run handlers.
- */
+/* A letter for when the lock is let go, since a caller's send may wait and run handlers. */
 struct answer {
 	int rank; /* -1 if there is none. */
 	struct letter letter;
@@ -146,8 +144,7 @@ static inline int refuse(struct request *request, int error)
 	return error;
 }
 
-int nicam_msg_say(struct nicam_mailbox *box, int error, const char *format, ...)
-	__attribute__((cold, format(printf, 3, 4)));
+#define nicam_msg_say(box, error, ...) (nicam_say((box)->port, __VA_ARGS__), (error))
 
 static inline int send_answer(struct nicam_mailbox *box, const struct answer *answer)
 {

@@ -158,8 +158,7 @@ static int prepare(struct nicam_mailbox *box, struct request *request, void *buf
 	return nicam_msg_say(box, -EINVAL, "the buffer for %zu bytes is NULL", room);
 }
 
-/* Lets go of the lock. If the answer cannot be sent, the peer is lost, and the next wait says so.
- */
+/* Lets go of the lock. If the answer cannot be sent, the next wait says that the peer is lost. */
 static void receive_kept(struct nicam_mailbox *box, struct request *request,
 			 struct nicam_kept *kept)
 {

@@ -98,8 +98,7 @@ static int advance(struct nicam_port *port, struct nicam_queue *queue,
 	/* A peer that has refused an operation lives, and may be waiting for an answer. */
 	if (unlikely(conn->error) && (queue->lane == NICAM_LANE_REQUEST || conn->error != -EFAULT))
 		return conn->error;
-	/* The library applies system messages some time after they arrive. Nothing may pass them.
-	 */
+	/* The library applies system messages later, and nothing may pass them. */
 	if (unlikely(!STAILQ_EMPTY(&queue->unanswered)) && !system)
 		return -EAGAIN;
 	if (neighbour != NICAM_REMOTE && !system)

@@ -30,8 +30,7 @@ struct nicam_queue {
 	STAILQ_HEAD(, nicam_waiting) backlog;
 	TAILQ_ENTRY(nicam_queue) open_link, backlog_link, unanswered_link;
 
-	/* System messages that have no answer yet, and the first that met a neighbour's full ring.
-	 */
+	/* System messages with no answer yet, and the first to meet a neighbour's full ring. */
 	STAILQ_HEAD(, nicam_slot) unanswered;
 	struct nicam_slot *undelivered;
 

@@ -135,8 +135,7 @@ static inline void nicam_note_activity(struct nicam_port *port)
 	nicam_store(&port->activity, port->activity + 1);
 }
 
-/* Wakes a rank that waits for one of the events. A fence must follow the stores that they announce.
- */
+/* Wakes a rank that waits for one of the events. A fence must follow what they announce. */
 static inline void nicam_node_wake(struct nicam_port *port, u32 neighbour, u32 events)
 {
 	struct nicam_station *station = port->node.neighbours[neighbour].station;

@@ -2,13 +2,7 @@
 #ifndef NICAM_REPORT_H
 #define NICAM_REPORT_H
 
-#include <stddef.h>
-
-struct nicam_port;
-
-/* Prints one line that says who speaks. The port may be NULL. */
-void nicam_say(const struct nicam_port *port, const char *format, ...)
-	__attribute__((cold, format(printf, 2, 3)));
+#include <nicam.h>
 
 /* A macro, so that the compiler sees which value comes back. */
 #define nicam_report(port, error, ...)        \

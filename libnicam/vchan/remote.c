@@ -11,7 +11,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "../core/core.h"
 #include "../csp/worker.h"
 #include "remote.h"
 
@@ -220,11 +219,11 @@ static void meet(struct nicam_vchan_end *end, enum nicam_end role, void *data, s
 		nicam_block_outside();
 	waits = arrive(end, role, &party);
 	/* As in a handler, no send waits for room. The number of ends bounds the backlog. */
-	nicam_in_handler = true;
+	nicam_forbid_waits(true);
 	error = announce(&end->wire, role, data, length);
 	if (!error && length > SHORT_MAX)
 		error = start_transfer(&end->wire, role, &party, &transfer);
-	nicam_in_handler = false;
+	nicam_forbid_waits(false);
 	leave(error);
 	if (waits)
 		nicam_block_outside();

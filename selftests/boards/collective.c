@@ -313,6 +313,7 @@ CASE(a_team_too_many_and_bad_collectives_are_refused, ALONE)
 	EQUAL(nicam_team_split(world, 0, 0, &team), -ENOSPC);
 	EQUAL(nicam_team_free(world), -EINVAL);
 	EQUAL(nicam_barrier(NULL), -EINVAL);
+	EQUAL(nicam_team_split(NULL, 0, 0, &team), -EINVAL);
 	EQUAL(nicam_broadcast(world, size, &value, 8), -EINVAL);
 	EQUAL(nicam_allreduce(world, &value, &value, 1, NICAM_DOUBLE, NICAM_XOR), -EINVAL);
 	EQUAL(nicam_allreduce(world, &value, &value, SIZE_MAX / 4, NICAM_DOUBLE, NICAM_SUM),

@@ -66,6 +66,7 @@ CASE(strides_that_leave_the_allocation_are_refused)
 	EQUAL(nicam_get_strided(port, next, bytes, at,
 				&(struct nicam_strides){ 1, 3, 1, (size_t)1 << 63 }),
 	      -ERANGE);
+	EQUAL(nicam_put_strided(port, next, at, bytes, NULL), -EINVAL);
 	OK(nicam_get_strided(port, next, bytes, at, &(struct nicam_strides){ 10, 10, 1, 10 }));
 	EQUAL(bytes[0], 0);
 }

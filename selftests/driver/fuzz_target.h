@@ -103,7 +103,8 @@ static inline void target_tend(struct target *target, u32 peer)
 	}
 	for (int i = 0; i < NICAM_INPUTS; i++) {
 		schedule->links.to[i] =
-			(struct nicam_link){ AT(SCHEDULE_AT(0)), mostly(8, peer, TARGET_PEERS), i };
+			(struct nicam_schedule_link){ AT(SCHEDULE_AT(0)),
+						      mostly(8, peer, TARGET_PEERS), i };
 	}
 	schedule->sleepers = below(2);
 	nicam_release(&schedule->id, SCHEDULE_ID);

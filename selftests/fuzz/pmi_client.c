@@ -50,8 +50,7 @@ void fuzz_pmi_client(struct input *input)
 	for (int i = 0; i < FUZZ_WRITES_MAX && input->left; i++)
 		send(ends[1], text, take_text(input, text, sizeof(text)), MSG_DONTWAIT);
 	shutdown(ends[1], SHUT_WR);
-	/* With no NUL in the padding either, a search that leaves the answer meets the sanitizer.
-	 */
+	/* With no NUL in the padding, a search that leaves the answer meets the sanitizer. */
 	memset(&connection, '1', sizeof(connection));
 	launcher_fd = ends[0];
 	complaints = 0;

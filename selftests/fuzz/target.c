@@ -17,8 +17,7 @@ static struct nicam_port *ports;
 static bool lent[TARGET_SLOTS];
 static u32 next_slot;
 
-/* What an earlier run left in the working memory. It follows from the input, so none can hold it.
- */
+/* What an earlier run left in working memory. It follows from the input, so none can hold it. */
 static u64 secret;
 
 static bool inspects(const struct sim_packet *packet)

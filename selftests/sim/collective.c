@@ -156,7 +156,7 @@ static void join(struct sim_member *member, struct nicam_port *ports, u64 id)
 	for (u32 input = 1; input < tree.inputs; input++) {
 		if (!sim_port_peer(port, tree.links[input].node))
 			sim_port_connect(port, &ports[tree.links[input].node]);
-		schedule->links.to[input] = (struct nicam_link){
+		schedule->links.to[input] = (struct nicam_schedule_link){
 			.address = SIM_ADDRESS(SIM_SEGMENT_SCHEDULE, 0),
 			.peer = sim_port_index(port, tree.links[input].node),
 			.input = tree.links[input].input,

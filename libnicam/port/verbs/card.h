@@ -44,8 +44,7 @@ struct nicam_card {
 	size_t directory_bytes;
 	struct ibv_mr *buffers_mr, *directory_mr;
 
-	/* The buffers, pinned over again, which keeps room under the memlock limit for queue pairs.
-	 */
+	/* The buffers pinned again, to keep room under the memlock limit for queue pairs. */
 	struct ibv_mr **ballast;
 	u32 ballast_count;
 };
