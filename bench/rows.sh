@@ -31,7 +31,7 @@ two_node_rows() {
 	latency_rows ''
 	row 'allreduce, 8 B' nicam 'allreduce 8 0 20000'
 	for op in get atomic; do
-		FIGURE=mean_us compare "${op/atomic/fetch-add}, target computing, mean" nicam \
+		LIMIT=4 FIGURE=mean_us compare "${op/atomic/fetch-add}, target computing, mean" nicam \
 			"busy-$op 8 3100 150" 'MPICH async'
 	done
 	row 'barrier behind 200 us' 'nicam_barrier --overlap 200 --iterations 1500' 'barrier 0 200 1500'
@@ -46,7 +46,7 @@ two_node_rows() {
 	for bytes in 4096 100001 1048576 67108864; do
 		row "get, $(size_name $bytes)" "nicam_pingpong --op get --size $bytes" "get $bytes 0 $(rounds_of $bytes)"
 	done
-	row 'put, column of 1,024 doubles' nicam 'column 8192 0 5000'
+	row 'put, column of 1,024 doubles' nicam 'column 8192 0 500'
 	row 'hash table, insert' nicam 'insert 0 0 10000'
 	row 'hash table, lookup' nicam 'lookup 0 0 10000'
 	LOSS=1 FIGURE=mean_us row 'msg.h ping-pong at 1% loss, mean' msg 'ping-pong 8 0 600'

@@ -6,6 +6,9 @@
 
 #include "samples.h"
 
+/* A shorter run has too few steps of the CPU clock. */
+#define CPU_US_MIN 100000
+
 /* The whole machine's, since softirq work belongs to no process. It moves in steps of 10 ms. */
 static double cpu_us(void)
 {
@@ -47,8 +50,11 @@ static int ascending(const void *a, const void *b)
 
 struct summary samples_finish(struct samples *samples)
 {
-	struct summary summary = { .cores = (cpu_us() - samples->started_cpu_us) /
-					    (samples_now_us() - samples->started_us) };
+	double took = samples_now_us() - samples->started_us;
+	struct summary summary = {};
+
+	if (took >= CPU_US_MIN)
+		summary.cores = (cpu_us() - samples->started_cpu_us) / took;
 
 	qsort(samples->us, samples->count, sizeof(double), ascending);
 	summary.median_us = samples->us[samples->count / 2];
@@ -62,6 +68,9 @@ struct summary samples_finish(struct samples *samples)
 
 void samples_print_json(const struct summary *summary)
 {
-	printf("\"median_us\": %.3f, \"p99_us\": %.3f, \"mean_us\": %.3f, \"busy_cores\": %.2f}\n",
-	       summary->median_us, summary->p99_us, summary->mean_us, summary->cores);
+	printf("\"median_us\": %.3f, \"p99_us\": %.3f, \"mean_us\": %.3f", summary->median_us,
+	       summary->p99_us, summary->mean_us);
+	if (summary->cores)
+		printf(", \"busy_cores\": %.2f", summary->cores);
+	puts("}");
 }

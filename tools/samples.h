@@ -16,7 +16,7 @@ struct samples {
 
 struct summary {
 	double median_us, p99_us, p999_us, mean_us;
-	double cores; /* How many of this machine's were busy, on average. */
+	double cores; /* How many of this machine's were busy, on average; 0 if unknown. */
 };
 
 static inline double samples_now_us(void)
