@@ -10,14 +10,16 @@ static void add(Process *self, Channel *out, int a, int b, char c, long d, const
 	ChanOutInt(out, a + b + c + (int)d + e[1] + f + g);
 }
 
+static Channel *first, *second;
 static Process *adder;
 
 int main(void)
 {
-	Channel *first = ChanAlloc(), *second = ChanAlloc();
-	adder = ProcAlloc(add, 0, 8, second, 1, -2, 3, 4L, "ab", -5, 600);
 	int start = Time();
 
+	first = ChanAlloc();
+	second = ChanAlloc();
+	adder = ProcAlloc(add, 0, 8, second, 1, -2, 3, 4L, "ab", -5, 600);
 	printf("node %d %d", _node_number, ProcSkipAlt(first, second, 0));
 	ProcRun(adder);
 	printf(" %d", ProcAlt(first, second, 0));
