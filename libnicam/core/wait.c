@@ -128,9 +128,10 @@ static void await(struct waiter *waiter)
 void nicam_await(struct nicam_core *core, bool (*done)(struct nicam_core *, void *), void *argument,
 		 bool memory)
 {
-	struct waiter waiter = { core,	   done,
-				 argument, NICAM_EVENTS_ALL & ~(memory ? 0 : NICAM_EVENT_MEMORY),
-				 false,	   {} };
+	u32 events = NICAM_EVENTS_ALL & ~(memory ? 0 : NICAM_EVENT_MEMORY);
+	struct waiter waiter = {
+		.core = core, .done = done, .argument = argument, .events = events
+	};
 
 	nicam_fetch_add(&core->progress.waiters, 1);
 	await(&waiter);

@@ -120,13 +120,20 @@ int nicam_pack_bytes(struct nicam_packer *packer)
 	return 0;
 }
 
+/* Where the library has the transmit half, it reads a large get's replies from the socket. */
+static u32 fetch_limit(const struct nicam_packer *packer)
+{
+	bool skips_ring = (packer->hints & NICAM_COMMAND_BULK) && packer->port->tx.frames;
+
+	return skips_ring ? 2 * FETCH_BYTES : FETCH_BYTES;
+}
+
 /* Every peer may have one frame out, so that a stopped one cannot hold up the others. */
 int nicam_pack_reserve(struct nicam_packer *packer)
 {
 	struct nicam_outbox *outbox = &packer->port->outbox;
 
-	if (packer->conn->fetch_bytes &&
-	    outbox->fetch_bytes > FETCH_BYTES * (packer->hints & NICAM_COMMAND_BULK ? 2 : 1))
+	if (packer->conn->fetch_bytes && outbox->fetch_bytes > fetch_limit(packer))
 		return -EAGAIN;
 	if (!outbox->free_fetches)
 		outbox->free_fetches = calloc(1, sizeof(*outbox->free_fetches));
