@@ -56,10 +56,11 @@ static void note_progress(struct nicam_tx *tx, struct nicam_tx_lane *lane, u64 n
 	lane->silence = 0;
 	lane->backoff = 0;
 	lane->deadline = NICAM_NEVER;
-	if (!lane->head) {
-		lane->unasked = 0;
+	/* Acknowledgements that ride on the peer's own frames spare it the others. */
+	if (lane->unasked > lane->flying)
+		lane->unasked = lane->flying;
+	if (!lane->head)
 		return;
-	}
 	nicam_tx_set_timer(tx, lane, now, nicam_tx_patience(lane->peer, 0));
 	nicam_tx_wake_lane(tx, lane);
 }

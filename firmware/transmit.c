@@ -230,12 +230,18 @@ static bool batch_takes(const struct batch *batch, const struct nicam_tx_frame *
 	       batch->bytes + frame->length <= NICAM_BATCH_BYTES;
 }
 
+/* A full window has room to ask at the batch's end, which saves one send in four. */
+static bool must_ask_now(const struct nicam_tx_lane *lane)
+{
+	return lane->congestion.window < NICAM_WINDOW && needs_ack(lane);
+}
+
 static void add(struct nicam_tx *tx, struct nicam_tx_lane *lane, struct batch *batch,
 		struct nicam_tx_frame *frame, u64 now)
 {
 	struct nicam_header *header = frame->data;
 
-	if (batch->count && (needs_ack(lane) || !batch_takes(batch, frame)))
+	if (batch->count && (must_ask_now(lane) || !batch_takes(batch, frame)))
 		flush(tx, lane, batch, now);
 	if (frame->state == NICAM_TX_QUEUED) {
 		lane->unsent = frame->next;

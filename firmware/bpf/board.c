@@ -98,17 +98,7 @@ static __always_inline bool copy_segment(struct nicam_rx *rx, u64 address, u8 *b
 NICAM_BOARD bool nicam_board_write(nicam_ctx *ctx, struct nicam_rx *rx, u64 address,
 				   const void *from, u32 length)
 {
-	struct workspace *work = workspace_of(rx);
-	u32 direct = work ? work->direct : 0;
-	u64 offset = nicam_mask(address, NICAM_BPF_GRANULE - 1);
-	u8 *granule;
-
-	if (!direct)
-		return copy_segment(rx, address, (u8 *)from, length, true);
-	work->direct = 0;
-	granule = granule_at(rx, address);
-	return granule && offset < NICAM_BPF_DIRECT_LIMIT &&
-	       !bpf_skb_load_bytes(ctx, direct, granule + offset, nicam_bound(length - 1) + 1);
+	return copy_segment(rx, address, (u8 *)from, length, true);
 }
 
 NICAM_BOARD bool nicam_board_read(nicam_ctx *ctx, struct nicam_rx *rx, u64 address, void *to,

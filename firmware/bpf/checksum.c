@@ -44,12 +44,13 @@ static __always_inline bool checksum_is_offloaded(struct __sk_buff *skb, u32 off
 static __always_inline bool checksum_is_good(struct __sk_buff *skb, struct workspace *work, bool v4)
 {
 	u16 check = nicam_packet_udp(&work->packet, v4)->check;
+	struct nicam_buffer *buffer = &work->buffer;
 
 	work->offloaded =
 		checksum_is_offloaded(skb, nicam_packet_length(v4) - sizeof(check), check);
 	if (work->offloaded || bpf_csum_level(skb, BPF_CSUM_LEVEL_QUERY) >= 0)
 		return true;
-	return work->length == work->frame_size &&
-	       check == nicam_checksum_udp(&work->rx.source, &work->local, work->length,
-					   nicam_bpf_sum(&work->frame, work->length));
+	return buffer->length == buffer->frame_size &&
+	       check == nicam_checksum_udp(&work->rx.source, &work->local, buffer->length,
+					   nicam_bpf_sum(nicam_buffer_frame(buffer), buffer->length));
 }

@@ -32,7 +32,6 @@ char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
 int nicam_bpf_admit(struct __sk_buff *skb, struct workspace *work);
 int nicam_bpf_claim(struct __sk_buff *skb);
-int nicam_bpf_next_frame(struct __sk_buff *skb, struct workspace *work);
 int nicam_bpf_end(struct __sk_buff *skb, struct workspace *work);
 int nicam_ingress(struct __sk_buff *skb);
 
@@ -118,22 +117,25 @@ NICAM_VERIFIED int nicam_bpf_admit(struct __sk_buff *skb, struct workspace *work
 	u32 headers = nicam_packet_length(v4);
 	const struct nicam_header *header;
 	struct nicam_bpf_peer *entry;
+	struct nicam_buffer *buffer;
 	int verdict;
 
 	if (!work)
 		return false;
-	work->length = skb->len - headers;
-	work->frame_size =
-		skb->gso_size && skb->gso_size < work->length ? skb->gso_size : work->length;
-	if (work->length > PAYLOAD_MASK || work->length > work->frame_size * FRAMES_MAX ||
-	    work->frame_size > NICAM_FRAME_MAX ||
-	    bpf_skb_load_bytes(skb, headers, &work->frame, nicam_bound(work->frame_size - 1) + 1))
+	buffer = &work->buffer;
+	buffer->offset = 0;
+	buffer->length = skb->len - headers;
+	buffer->frame_size =
+		skb->gso_size && skb->gso_size < buffer->length ? skb->gso_size : buffer->length;
+	if (buffer->length > NICAM_BUFFER_BYTES || buffer->frame_size > NICAM_FRAME_MAX ||
+	    buffer->length > buffer->frame_size * FRAMES_MAX ||
+	    bpf_skb_load_bytes(skb, headers, buffer->bytes,
+			       nicam_bound(buffer->frame_size - 1) + 1))
 		return false;
-	work->headers = headers;
 
 	read_endpoints(work, v4);
-	header = &work->frame.header;
-	verdict = nicam_receive_screen(skb, &work->rx, header, work->frame_size);
+	header = (const struct nicam_header *)buffer->bytes;
+	verdict = nicam_receive_screen(skb, &work->rx, header, buffer->frame_size);
 	if (verdict == NICAM_STRAY || !checksum_is_good(skb, work, v4))
 		return false;
 
@@ -190,64 +192,28 @@ NICAM_VERIFIED int nicam_bpf_end(struct __sk_buff *skb, struct workspace *work)
 	return work->pending ? bpf_redirect(work->pending, 0) : TC_ACT_SHOT;
 }
 
-static __always_inline bool goes_direct(struct workspace *work, u32 length)
+/* One long copy and then one for each frame take half as long as two from the buffer for each. */
+static __always_inline bool load_rest(struct __sk_buff *skb, struct nicam_buffer *buffer)
 {
-	const struct nicam_header *header = &work->frame.header;
-	const struct nicam_op *op = (const struct nicam_op *)(header + 1);
-	struct nicam_bpf_peer *entry = peer_entry(&work->rx, work->rx.peer);
+	u32 first = buffer->frame_size, rest = buffer->length - first;
 
-	return op->address % NICAM_BPF_GRANULE < NICAM_BPF_DIRECT_LIMIT && entry &&
-	       work->rx.claimed[NICAM_LANE_REQUEST] &&
-	       nicam_receive_is_direct(&entry->peer, header, length);
-}
-
-/* Brings the next frame into work->frame. Returns its length, or 0. */
-NICAM_VERIFIED int nicam_bpf_next_frame(struct __sk_buff *skb, struct workspace *work)
-{
-	u32 offset, length;
-
-	if (!work || work->offset >= work->length)
-		return 0;
-	offset = work->offset;
-	length =
-		work->length - offset < work->frame_size ? work->length - offset : work->frame_size;
-	work->offset += work->frame_size;
-	work->direct = 0;
-	if (!offset)
-		return length;
-	if (work->saved) {
-		/* A dynamic pointer can be made only from a map's own value. */
-		struct workspace *same = workspace_of(&work->rx);
-
-		if (same)
-			nicam_board_copy_out(same->payload, sizeof(same->payload),
-					     offset - work->saved, &work->frame,
-					     nicam_bound(length));
-		return length;
-	}
-
-	offset += work->headers;
-	if (length > NICAM_DIRECT_BYTES_MIN &&
-	    !bpf_skb_load_bytes(skb, offset, &work->frame, NICAM_FRAME_HEAD) &&
-	    goes_direct(work, length))
-		work->direct = offset + NICAM_FRAME_HEAD;
-	else if (bpf_skb_load_bytes(skb, offset, &work->frame, nicam_bound(length - 1) + 1))
-		return 0;
-	return length;
+	return !rest ||
+	       !bpf_skb_load_bytes(skb, skb->len - rest, &buffer->bytes[nicam_bound(first)],
+				   nicam_mask(rest - 1, NICAM_BUFFER_BYTES - 1) + 1);
 }
 
 static __always_inline int serve(struct __sk_buff *skb, struct workspace *work)
 {
-	work->pending = 0;
-	work->offset = 0;
-	work->saved = 0;
-	for (u32 i = 0; i < FRAMES_MAX; i++) {
-		u32 length = nicam_bpf_next_frame(skb, work);
+	struct nicam_buffer *buffer = &work->buffer;
 
-		if (!length || !nicam_bpf_may_serve(work))
-			break;
-		if (nicam_receive(skb, &work->rx, &work->frame, length) == NICAM_TAKEN)
+	work->pending = 0;
+	if (!load_rest(skb, buffer))
+		buffer->length = 0;
+	for (u32 i = 0; i < FRAMES_MAX && nicam_bpf_may_serve(work); i++) {
+		if (nicam_receive(skb, &work->rx, nicam_buffer_frame(buffer),
+				  nicam_buffer_left(buffer)) == NICAM_TAKEN)
 			nicam_bpf_stream(skb, work);
+		buffer->offset += buffer->frame_size;
 	}
 	return nicam_bpf_end(skb, work);
 }

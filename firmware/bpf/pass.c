@@ -55,7 +55,7 @@ enum fate {
 static __always_inline enum fate judge(struct workspace *work, struct nicam_bpf_port *port,
 				       struct nicam_bpf_peer *entry, u32 id)
 {
-	const struct nicam_header *header = &work->frame.header;
+	const struct nicam_header *header = &nicam_buffer_frame(&work->buffer)->header;
 	u32 next = nicam_load(&entry->peer.lanes[id].next);
 	enum claim outcome;
 
@@ -77,8 +77,8 @@ static __always_inline enum fate judge(struct workspace *work, struct nicam_bpf_
 static __always_inline void stall(struct workspace *work, struct nicam_lane *lane)
 {
 	nicam_store(&lane->blocked, 1);
-	work->frame.header.type = NICAM_FRAME_PROBE;
-	work->length = work->frame_size;
+	nicam_buffer_frame(&work->buffer)->header.type = NICAM_FRAME_PROBE;
+	work->buffer.length = work->buffer.frame_size;
 }
 
 /* Judges a buffer by its first frame, whose lane is claimed if the image is to serve it. */
@@ -92,7 +92,7 @@ NICAM_VERIFIED int nicam_bpf_pass_up(struct workspace *work)
 
 	if (!work)
 		return false;
-	header = &work->frame.header;
+	header = &nicam_buffer_frame(&work->buffer)->header;
 	if (header->type > NICAM_FRAME_PROBE && !(header->flags & NICAM_FLAG_BULK))
 		return false;
 	id = nicam_mask(header->flags, NICAM_FLAG_LANE);
@@ -106,23 +106,26 @@ NICAM_VERIFIED int nicam_bpf_pass_up(struct workspace *work)
 	if (fate != PASS_UP)
 		return false;
 
-	end = header->seq + (work->length + work->frame_size - 1) / work->frame_size;
+	end = header->seq + (work->buffer.length + work->buffer.frame_size - 1) / work->buffer.frame_size;
 	if (header->type == NICAM_FRAME_DATA && !nicam_just_before(end, entry->passed_until[id]))
 		entry->passed_until[id] = end;
 	nicam_store(&port->passed, port->passed + 1);
 	return true;
 }
 
-/* A device may have merged frames of several kinds. From one that fails here on, they are lost. */
+/*
+ * False past the last frame. A device may have merged frames of several kinds: from one
+ * that fails here on, they are lost.
+ */
 NICAM_VERIFIED int nicam_bpf_may_serve(struct workspace *work)
 {
 	const struct nicam_header *header;
 	struct nicam_bpf_peer *entry;
 	u32 id;
 
-	if (!work)
+	if (!work || work->buffer.offset >= work->buffer.length)
 		return false;
-	header = &work->frame.header;
+	header = &nicam_buffer_frame(&work->buffer)->header;
 	id = nicam_mask(header->flags, NICAM_FLAG_LANE);
 	if (header->type != NICAM_FRAME_DATA)
 		return true;

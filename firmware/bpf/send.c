@@ -47,16 +47,6 @@ NICAM_VERIFIED int nicam_bpf_rewrite(struct __sk_buff *skb, struct workspace *wo
 				    BPF_F_INVALIDATE_HASH);
 }
 
-static __always_inline void save_frames(struct __sk_buff *skb, struct workspace *work)
-{
-	if (work->saved || work->offset >= work->length)
-		return;
-	work->saved = work->offset;
-	if (bpf_skb_load_bytes(skb, work->headers + work->offset, work->payload,
-			       nicam_mask(work->length - work->offset - 1, PAYLOAD_MASK) + 1))
-		work->length = 0;
-}
-
 /* A peer of the other address family needs a buffer of that family, with its header offsets. */
 static __always_inline bool match_family(struct __sk_buff *skb, struct workspace *work, bool v4)
 {
@@ -81,7 +71,6 @@ NICAM_VERIFIED int nicam_bpf_send(struct __sk_buff *skb, struct nicam_rx *rx, u3
 	entry = peer_entry(rx, peer);
 	if (!work || !entry)
 		return 0;
-	save_frames(skb, work);
 	ifindex = nicam_acquire(&entry->link.ifindex);
 	if (!ifindex || !match_family(skb, work, nicam_endpoint_is_v4(&entry->local)))
 		return 0;

@@ -5,34 +5,20 @@
 
 #include <nicam/nic_message.h>
 
+#include "../stream.h"
 #include "packet.h"
 
-#define PAYLOAD_MASK 0xffff
-
-/* Below this offset in a granule, the verifier can see that any frame fits. */
-#define NICAM_BPF_DIRECT_LIMIT (NICAM_BPF_GRANULE - NICAM_BPF_BOUND - 1)
-
-/*
- * Frames are copied here one at a time, to stay in the cache. The buffer that
- * arrived is also the only one that can be sent, so a send copies all that are left.
- */
+/* The buffer that arrived is the only one that can be sent, so its frames are copied here first. */
 struct workspace {
 	u32 busy;
 	u32 index;
 	u32 pending; /* The buffer holds an outgoing frame for this interface. */
 	u32 offloaded; /* The device, or nobody, will finish the buffer's checksum. */
-	u32 headers; /* Their length, in front of the payload. */
-	u32 length;
-	u32 frame_size;
-	u32 offset; /* Of the next frame. */
-	u32 saved; /* If not 0, payload holds the frames from this offset on. */
-	u32 direct; /* If not 0, where in the buffer the put's data is. It has not been copied. */
 	struct nicam_endpoint local;
 	struct nicam_packet packet;
 	struct ethhdr arrived;
 	struct nicam_rx rx;
-	struct nicam_frame frame __attribute__((aligned(64)));
-	u8 payload[PAYLOAD_MASK + 1] __attribute__((aligned(64)));
+	struct nicam_buffer buffer;
 };
 
 /* Sizes in place of types, since the kernel needs no description of the values. */

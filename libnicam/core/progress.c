@@ -202,7 +202,7 @@ static u64 unattended_span(struct nicam_core *core, u64 now)
 }
 
 /* Sets the timer and the socket's watch. Returns the events to listen for. */
-static u32 plan_next_pass(struct nicam_core *core, bool attended, bool timed_out)
+static u32 plan_next_pass(struct nicam_core *core, bool attended, bool streaming, bool timed_out)
 {
 	struct nicam_progress *progress = &core->progress;
 	u32 events = wanted_events(core);
@@ -213,7 +213,8 @@ static u32 plan_next_pass(struct nicam_core *core, bool attended, bool timed_out
 		nicam_store(&progress->short_span,
 			    attended ? nicam_min(2 * progress->short_span, TICK) : SHORT_SPAN);
 	}
-	if (!attended || !core->port.reading)
+	/* Data that has come through the socket will likely do so again, and callers read it. */
+	if (!attended || !(core->port.reading || streaming))
 		watch_socket(core);
 	if (!attended) {
 		watch_board(&core->port);
@@ -287,19 +288,20 @@ static bool make_pass(struct nicam_core *core, const bool *ready)
 {
 	struct nicam_port *port = &core->port;
 	u64 now = nicam_now();
-	bool attended, more;
+	bool attended, streaming, more;
 	u32 events;
 
 	nicam_store(&port->node.own->listening, 0);
 	while (ready[WAKE_SOCKET] && recv(port->node.wake_socket, NULL, 0, 0) >= 0)
 		;
 	nicam_lock(port);
+	streaming = core->progress.data_frames_seen != port->data_frames;
 	/* The caller may have come, or handed over, while we waited for the lock. */
 	attended = now < nicam_load(&core->progress.attended_at) +
 				   attention(core, ready[SOCKET] || ready[BOARD]) ||
 		   nicam_load(&core->progress.waiters);
 	more = serve_port(core, ready, nicam_now());
-	events = plan_next_pass(core, attended, ready[TIMER]);
+	events = plan_next_pass(core, attended, streaming, ready[TIMER]);
 	nicam_step_aside(core);
 
 	/* Arms first and looks after, so that nothing can arrive unnoticed in between. */

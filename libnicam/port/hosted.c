@@ -232,15 +232,15 @@ void nicam_hosted_farewell(struct nicam_port *port)
 }
 
 /* What a kernel board sends its own socket to wake the rank. */
-static bool is_wake_up(const struct nicam_datagram *datagram)
+static bool is_wake_up(const struct nicam_buffer *buffer)
 {
 	static const struct nicam_header zeros;
 
-	return datagram->length == sizeof(zeros) && !memcmp(datagram->bytes, &zeros, sizeof(zeros));
+	return buffer->length == sizeof(zeros) && !memcmp(buffer->bytes, &zeros, sizeof(zeros));
 }
 
-/* True if the frame is a step of first contact, which is left to the caller. */
-static bool serve_frame(struct nicam_port *port, struct nicam_rx *rx,
+/* A step of first contact is left to the caller. */
+static int serve_frame(struct nicam_port *port, struct nicam_rx *rx,
 			const struct nicam_frame *frame, u32 length)
 {
 	int verdict = nicam_receive(port, rx, frame, length);
@@ -252,7 +252,7 @@ static bool serve_frame(struct nicam_port *port, struct nicam_rx *rx,
 		rx->events |= NICAM_EVENT_SENT;
 		port->data_frames++;
 	}
-	return verdict == NICAM_CONTACT;
+	return verdict;
 }
 
 static struct nicam_rx *begin_run(struct nicam_port *port, const struct nicam_endpoint *source,
@@ -273,26 +273,30 @@ void nicam_hosted_serve(struct nicam_port *port, const struct nicam_endpoint *so
 bool nicam_hosted_receive(struct nicam_port *port, u64 now)
 {
 	struct nicam_datagram *datagram = &port->hosted->datagram;
+	struct nicam_buffer *buffer = &datagram->buffer;
 	struct nicam_rx *rx;
 
 	if (!nicam_socket_receive(&port->socket, datagram))
 		return false;
-	if (is_wake_up(datagram)) {
+	if (is_wake_up(buffer)) {
 		port->events |= NICAM_EVENTS_ALL;
 		return true;
 	}
-	if (datagram->frame_size % 8 || !datagram->frame_size) {
+	if (buffer->frame_size % 8 || !buffer->frame_size) {
 		nicam_count(port->mapped, strays, 1);
 		return true;
 	}
 
 	rx = begin_run(port, &datagram->path.remote, now);
-	for (u32 offset = 0; offset < datagram->length; offset += datagram->frame_size) {
-		const struct nicam_frame *frame = (const void *)&datagram->bytes[offset];
-		u32 length = nicam_min(datagram->frame_size, datagram->length - offset);
+	for (buffer->offset = 0; buffer->offset < buffer->length;
+	     buffer->offset += buffer->frame_size) {
+		const struct nicam_frame *frame = nicam_buffer_frame(buffer);
+		int verdict = serve_frame(port, rx, frame, nicam_buffer_left(buffer));
 
-		if (serve_frame(port, rx, frame, length))
-			nicam_contact_receive(port, datagram, frame, length);
+		if (verdict == NICAM_TAKEN)
+			nicam_stream(port, rx, buffer, nicam_board_write);
+		else if (verdict == NICAM_CONTACT)
+			nicam_contact_receive(port, datagram, frame, nicam_buffer_left(buffer));
 	}
 	nicam_hosted_end(port);
 	return true;

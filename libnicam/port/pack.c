@@ -12,6 +12,9 @@
 /* From here on, waking a progress thread costs less than a kernel board's work on each frame. */
 #define BULK_BYTES 16384
 
+/* A sender that keeps up with a peer's stream acknowledges it with its own frames. */
+#define POLLS_PER_BATCH 4
+
 /* A batch leaves while it is still in the cache, and its acknowledgement frees slots that are. */
 static void ring_for_batch(struct nicam_port *port, u32 frame_length)
 {
@@ -21,8 +24,10 @@ static void ring_for_batch(struct nicam_port *port, u32 frame_length)
 		return;
 	nicam_outbox_ring(port, nicam_now());
 	port->outbox.batched_at = nicam_now();
-	if (!nicam_port_is_backed_up(port))
-		port->board->poll(port, port->outbox.batched_at);
+	for (int i = 0; i < POLLS_PER_BATCH && !nicam_port_is_backed_up(port); i++) {
+		if (!port->board->poll(port, port->outbox.batched_at))
+			break;
+	}
 }
 
 /* A board would hand each to the library through a line of memory that moves between cores. */

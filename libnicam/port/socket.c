@@ -201,7 +201,7 @@ static void read_control(struct nicam_datagram *datagram, const struct cmsghdr *
 	const void *data = CMSG_DATA(header);
 
 	if (header->cmsg_level == SOL_UDP && header->cmsg_type == UDP_GRO) {
-		datagram->frame_size = *(const int *)data;
+		datagram->buffer.frame_size = *(const int *)data;
 	} else if (header->cmsg_level == SOL_IP && header->cmsg_type == IP_PKTINFO) {
 		const struct in_pktinfo *info = data;
 
@@ -217,7 +217,7 @@ static void read_control(struct nicam_datagram *datagram, const struct cmsghdr *
 
 bool nicam_socket_receive(const struct nicam_socket *socket, struct nicam_datagram *datagram)
 {
-	struct iovec buffer = { datagram->bytes, NICAM_DATAGRAM_MAX };
+	struct iovec buffer = { datagram->buffer.bytes, NICAM_BUFFER_BYTES };
 	union control control;
 	union address address;
 	struct msghdr message = {
@@ -232,8 +232,8 @@ bool nicam_socket_receive(const struct nicam_socket *socket, struct nicam_datagr
 
 	if (length < 0)
 		return false;
-	datagram->length = length;
-	datagram->frame_size = length;
+	datagram->buffer.length = length;
+	datagram->buffer.frame_size = length;
 	from_address(&datagram->path.remote, &address);
 	for (struct cmsghdr *header = CMSG_FIRSTHDR(&message); header;
 	     header = CMSG_NXTHDR(&message, header))

@@ -5,7 +5,7 @@
 
 #include <sys/uio.h>
 
-#include "firmware/wire.h"
+#include "firmware/stream.h"
 
 struct nicam_socket {
 	int fd;
@@ -18,15 +18,11 @@ struct nicam_path {
 	bool unsegmented; /* The route has refused UDP segmentation. */
 };
 
-#define NICAM_DATAGRAM_MAX 65536
-
 /* One frame, or several that the kernel has kept together. */
 struct nicam_datagram {
 	struct nicam_path path;
 	u32 ifindex;
-	u32 length;
-	u32 frame_size;
-	u8 bytes[NICAM_DATAGRAM_MAX + NICAM_FRAME_MAX] __attribute__((aligned(64)));
+	struct nicam_buffer buffer;
 };
 
 /* Binds the socket and names the port. */
