@@ -82,6 +82,16 @@ static double time_column(const struct peer_run *run)
 	return samples_now_us() - start;
 }
 
+static double time_get(const struct peer_run *run)
+{
+	double start = samples_now_us();
+
+	if (run->rank)
+		return 0;
+	need(nicam_get(port, 1, to, nicam_at(&mem, 0), run->bytes));
+	return samples_now_us() - start;
+}
+
 static double put_window(const struct peer_run *run)
 {
 	double start = samples_now_us();
@@ -189,7 +199,7 @@ static const struct peer_op ops[] = {
 	{ "busy-get", time_busy_get },	 { "busy-atomic", time_busy_atomic },
 	{ "stream", time_stream },	 { "both-ways", time_both_ways },
 	{ "messages", time_messages },	 { "insert", time_insert },
-	{ "lookup", time_lookup },	 {},
+	{ "lookup", time_lookup },	 { "get", time_get }, {},
 };
 
 int main(int argc, char **argv)
@@ -204,6 +214,8 @@ int main(int argc, char **argv)
 	from = peer_buffer(&run);
 	to = peer_buffer(&run);
 	need(nicam_alloc(port, run.bytes + peer_column_span(&run) + 8, &mem));
+	memset(mem.base, 0, mem.size);
+	need(nicam_sync(world));
 	need(nicam_handler_set(port, SINK_HANDLER, sink, NULL, 0));
 	if (op->time == time_insert || op->time == time_lookup)
 		need(nicam_nic_handler_set(port, TABLE_HANDLER, &hash_table, NULL, NULL));

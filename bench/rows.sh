@@ -44,7 +44,7 @@ two_node_rows() {
 	row '16 puts of 1 MiB' nicam 'stream 1048576 0 100 16'
 	row '16 puts of 1 MiB, both ways' nicam 'both-ways 1048576 0 50 16'
 	for bytes in 4096 100001 1048576 67108864; do
-		row "get, $(size_name $bytes)" "nicam_pingpong --op get --size $bytes" "get $bytes 0 $(rounds_of $bytes)"
+		row "get, $(size_name $bytes)" nicam "get $bytes 0 $(rounds_of $bytes)"
 	done
 	row 'put, column of 1,024 doubles' nicam 'column 8192 0 500'
 	row 'hash table, insert' nicam 'insert 0 0 10000'

@@ -221,8 +221,7 @@ static int apply_message(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer 
 	if (rx->lane == NICAM_LANE_REQUEST && !op->offset)
 		peer->request_ring = system ? NICAM_RING_BACKGROUND :
 					      nicam_inbox_route(&mapped->inbox, op->detail);
-	ring = rx->lane == NICAM_LANE_REQUEST ? peer->request_ring & NICAM_RING_BACKGROUND :
-						NICAM_RING_REPLY;
+	ring = nicam_ring_for(peer, rx->lane);
 	if (!nicam_ring_push(&mapped->inbox.rings[ring], &peer->ring_end[ring], rx->peer, op,
 			     op + 1, nicam_record_kind(op)))
 		return NICAM_APPLY_NOT_READY;

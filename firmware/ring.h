@@ -54,6 +54,28 @@ static inline u8 nicam_record_kind(const struct nicam_op *op)
 	return op->code == NICAM_OP_SYSTEM ? NICAM_RECORD_SYSTEM : NICAM_RECORD_MESSAGE;
 }
 
+/* Describes the fragment in a record that has been claimed, and returns its data's offset. */
+static inline u64 nicam_ring_describe(struct nicam_ring *ring, u64 start, u32 peer,
+				      const struct nicam_op *op, u8 kind)
+{
+	struct nicam_record *record = nicam_ring_record(ring, start);
+
+	record->peer = peer;
+	record->token = op->token;
+	record->total = op->total;
+	record->offset = op->offset;
+	record->length = op->length;
+	record->handler = op->detail;
+	record->kind = kind;
+	return (start & (NICAM_RING_BYTES - NICAM_RING_CELL)) + sizeof(*record);
+}
+
+/* Also orders the record before the caller's look for sleepers. */
+static inline void nicam_ring_publish(struct nicam_ring *ring, u64 start, u32 size)
+{
+	nicam_swap(&nicam_ring_record(ring, start)->size, size);
+}
+
 /* Queues the fragment that op describes, of at most NICAM_FRAME_MAX bytes. False if no room. */
 static inline __attribute__((always_inline)) bool nicam_ring_push(struct nicam_ring *ring, u64 *end,
 								  u32 peer,
@@ -62,27 +84,23 @@ static inline __attribute__((always_inline)) bool nicam_ring_push(struct nicam_r
 {
 	u32 length = nicam_bound(op->length);
 	u32 size = nicam_record_size(length);
-	struct nicam_record *record;
 	u64 position = *end;
 
 	if (!nicam_ring_claim(ring, size, &position))
 		return false;
 	*end = position;
-	position = (position - size) & (NICAM_RING_BYTES - NICAM_RING_CELL);
-
-	record = nicam_ring_record(ring, position);
-	record->peer = peer;
-	record->token = op->token;
-	record->total = op->total;
-	record->offset = op->offset;
-	record->length = length;
-	record->handler = op->detail;
-	record->kind = kind;
-	nicam_board_copy_in(ring->bytes, sizeof(ring->bytes), position + sizeof(*record), payload,
-			    length);
-	/* Publishes the record, and orders it before the caller's look for sleepers. */
-	nicam_swap(&record->size, size);
+	position -= size;
+	nicam_board_copy_in(ring->bytes, sizeof(ring->bytes),
+			    nicam_ring_describe(ring, position, peer, op, kind), payload, length);
+	nicam_ring_publish(ring, position, size);
 	return true;
+}
+
+/* The ring of the message that a lane is in the middle of. */
+static inline u32 nicam_ring_for(const struct nicam_peer *peer, u32 lane)
+{
+	return lane == NICAM_LANE_REQUEST ? peer->request_ring & NICAM_RING_BACKGROUND :
+					    NICAM_RING_REPLY;
 }
 
 /* Which ring takes a message on the request lane. It changes when the handler is set. */

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
- * A buffer of frames that the kernel has kept together, and the short way through
- * the middle of a large put: frames that differ from the one before only in their
- * numbers and their address. Each needs a comparison and a copy, where
- * nicam_receive() would take a dozen calls.
+ * A buffer of frames that the kernel has kept together, and the streams in it. A
+ * stream is the middle of a large put or message: frames that differ from the one
+ * before only in their numbers and their place. A board may copy their bytes
+ * itself, where nicam_receive() would take a dozen calls for each.
  */
 #ifndef NICAM_STREAM_H
 #define NICAM_STREAM_H
@@ -14,6 +14,7 @@
 
 /* Shorter frames gain little, and this bounds the loop for the verifier. */
 #define NICAM_STREAM_FRAME_MIN 1024
+#define NICAM_STREAM_MAX (NICAM_BUFFER_BYTES / NICAM_STREAM_FRAME_MIN)
 
 struct nicam_buffer {
 	u32 length;
@@ -22,12 +23,15 @@ struct nicam_buffer {
 	u8 bytes[NICAM_BUFFER_BYTES + sizeof(struct nicam_frame)] __attribute__((aligned(64)));
 };
 
-static inline struct nicam_frame *nicam_buffer_frame(struct nicam_buffer *buffer)
+/* The frame that is so many after the one at hand. */
+static inline struct nicam_frame *nicam_buffer_frame(struct nicam_buffer *buffer, u32 ahead)
 {
-	return (void *)&buffer->bytes[nicam_mask(buffer->offset, NICAM_BUFFER_BYTES - 8)];
+	u32 offset = buffer->offset + ahead * buffer->frame_size;
+
+	return (void *)&buffer->bytes[nicam_mask(offset, NICAM_BUFFER_BYTES - 8)];
 }
 
-/* That frame's length, or 0 past the last. */
+/* The length of the frame at hand, or 0 past the last. */
 static inline u32 nicam_buffer_left(const struct nicam_buffer *buffer)
 {
 	u32 left = buffer->offset < buffer->length ? buffer->length - buffer->offset : 0;
@@ -35,74 +39,82 @@ static inline u32 nicam_buffer_left(const struct nicam_buffer *buffer)
 	return left < buffer->frame_size ? left : buffer->frame_size;
 }
 
-struct nicam_put_head {
+struct nicam_stream_head {
 	struct nicam_header header;
 	struct nicam_op op;
 };
 
-static inline bool nicam_put_heads_match(const struct nicam_put_head *a, const void *b)
+static inline struct nicam_stream_head *nicam_stream_head(struct nicam_buffer *buffer, u32 ahead)
 {
-	u64 differs = 0;
-
-	for (u32 i = 0; i < sizeof(*a) / sizeof(u64); i++)
-		differs |= ((const u64 *)a)[i] ^ ((const u64 *)b)[i];
-	return !differs;
+	return (struct nicam_stream_head *)nicam_buffer_frame(buffer, ahead);
 }
 
-/* The frame was one put that asks for nothing, and has been applied, with none held behind it. */
-static inline bool nicam_stream_may_start(struct nicam_peer *peer,
-					  const struct nicam_put_head *head, u32 frame_size)
+/* The frame is one operation that asks for nothing. It has been applied, and none is held. */
+static inline bool nicam_stream_may_start(struct nicam_rx *rx, struct nicam_peer *peer,
+					  const struct nicam_stream_head *head, u32 frame_size)
 {
-	struct nicam_lane *lane = &peer->lanes[NICAM_LANE_REQUEST];
+	u32 id = nicam_mask(head->header.flags, NICAM_FLAG_LANE);
+	struct nicam_lane *lane = &peer->lanes[id];
 	u64 held = 0;
 
+	if (head->header.type != NICAM_FRAME_DATA || !rx->claimed[id] ||
+	    (head->header.flags & ~(NICAM_FLAG_LANE | NICAM_FLAG_HINTS)) ||
+	    frame_size - sizeof(*head) - head->op.length >= sizeof(head->op))
+		return false;
 	for (int i = 0; i < NICAM_WINDOW_WORDS; i++)
 		held |= lane->held[i];
-	return head->header.type == NICAM_FRAME_DATA && !(head->header.flags & ~NICAM_FLAG_HINTS) &&
-	       head->op.code == NICAM_OP_PUT && head->op.length == frame_size - sizeof(*head) &&
-	       head->header.seq + 1 == lane->next && !lane->applied && !held && !peer->refused;
+	return head->header.seq + 1 == lane->next && !lane->applied && !lane->blocked && !held &&
+	       !peer->refused;
 }
 
 /*
- * nicam_receive() has taken the frame at hand. Applies those that go on from it, and
- * leaves the last of them at hand. write is like nicam_board_write(), but may decline.
+ * nicam_receive() has taken the frame at hand, from this peer. Returns how many of
+ * those after it go on with its operation, if that has this code.
  */
-static inline __attribute__((always_inline)) void nicam_stream(nicam_ctx *ctx, struct nicam_rx *rx,
-							       struct nicam_buffer *buffer,
-							       typeof(nicam_board_write) *write)
+static inline __attribute__((always_inline)) u32 nicam_stream_find(struct nicam_rx *rx,
+								   struct nicam_peer *peer,
+								   struct nicam_buffer *buffer,
+								   u8 code)
 {
-	struct nicam_put_head head;
-	struct nicam_peer *peer;
-	u32 first;
+	struct nicam_stream_head wanted = *nicam_stream_head(buffer, 0);
+	u32 count = 0;
 
-	if (buffer->frame_size < NICAM_STREAM_FRAME_MIN ||
-	    buffer->offset + 2 * buffer->frame_size > buffer->length ||
-	    !rx->claimed[NICAM_LANE_REQUEST])
-		return;
-	head = *(struct nicam_put_head *)nicam_buffer_frame(buffer);
-	peer = nicam_board_peer(ctx, rx, rx->peer);
-	if (!peer || !nicam_stream_may_start(peer, &head, buffer->frame_size))
-		return;
+	/* A duplicate of the lane's latest frame passes for applied, and may differ from it. */
+	if (buffer->frame_size < NICAM_STREAM_FRAME_MIN || wanted.op.code != code ||
+	    (code == NICAM_OP_PUT && (wanted.header.flags & NICAM_FLAG_LANE)) ||
+	    !nicam_stream_may_start(rx, peer, &wanted, buffer->frame_size))
+		return 0;
+	for (; count < NICAM_STREAM_MAX; count++) {
+		const u64 *found = (const u64 *)nicam_stream_head(buffer, count + 1);
+		u64 differs = 0;
 
-	first = head.header.seq;
-	for (u32 i = 0; i < NICAM_BUFFER_BYTES / NICAM_STREAM_FRAME_MIN; i++) {
-		const u8 *bytes;
-
-		head.header.seq++;
-		head.header.serial++;
-		head.op.address += head.op.length;
-		buffer->offset += buffer->frame_size;
-		bytes = nicam_buffer_frame(buffer)->bytes;
-		if (buffer->offset + buffer->frame_size > buffer->length ||
-		    !nicam_put_heads_match(&head, bytes) ||
-		    !write(ctx, rx, head.op.address, bytes + sizeof(head), head.op.length))
+		if (buffer->offset + (count + 2) * buffer->frame_size > buffer->length)
+			break;
+		wanted.header.seq++;
+		wanted.header.serial++;
+		if (code == NICAM_OP_PUT)
+			wanted.op.address += wanted.op.length;
+		else
+			wanted.op.offset += wanted.op.length;
+		for (u32 i = 0; i < sizeof(wanted) / sizeof(u64); i++)
+			differs |= ((const u64 *)&wanted)[i] ^ found[i];
+		if (differs)
 			break;
 	}
-	buffer->offset -= buffer->frame_size;
-	rx->events |= NICAM_EVENT_MEMORY;
-	rx->frames += head.header.seq - first - 1;
-	rx->echo[NICAM_LANE_REQUEST] = head.header.serial - 1;
-	nicam_release(&peer->lanes[NICAM_LANE_REQUEST].next, head.header.seq);
+	return count;
+}
+
+/* The board has applied so many of them. The last is at hand from now on. */
+static inline void nicam_stream_pass(struct nicam_rx *rx, struct nicam_peer *peer,
+				     struct nicam_buffer *buffer, u32 count)
+{
+	u32 id = nicam_mask(rx->lane, NICAM_FLAG_LANE);
+	struct nicam_lane *lane = &peer->lanes[id];
+
+	buffer->offset += count * buffer->frame_size;
+	rx->frames += count;
+	rx->echo[id] += count;
+	nicam_release(&lane->next, lane->next + count);
 }
 
 #endif

@@ -52,5 +52,5 @@ static __always_inline bool checksum_is_good(struct __sk_buff *skb, struct works
 		return true;
 	return buffer->length == buffer->frame_size &&
 	       check == nicam_checksum_udp(&work->rx.source, &work->local, buffer->length,
-					   nicam_bpf_sum(nicam_buffer_frame(buffer), buffer->length));
+					   nicam_bpf_sum(nicam_buffer_frame(buffer, 0), buffer->length));
 }

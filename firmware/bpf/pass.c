@@ -55,7 +55,7 @@ enum fate {
 static __always_inline enum fate judge(struct workspace *work, struct nicam_bpf_port *port,
 				       struct nicam_bpf_peer *entry, u32 id)
 {
-	const struct nicam_header *header = &nicam_buffer_frame(&work->buffer)->header;
+	const struct nicam_header *header = &nicam_buffer_frame(&work->buffer, 0)->header;
 	u32 next = nicam_load(&entry->peer.lanes[id].next);
 	enum claim outcome;
 
@@ -77,7 +77,7 @@ static __always_inline enum fate judge(struct workspace *work, struct nicam_bpf_
 static __always_inline void stall(struct workspace *work, struct nicam_lane *lane)
 {
 	nicam_store(&lane->blocked, 1);
-	nicam_buffer_frame(&work->buffer)->header.type = NICAM_FRAME_PROBE;
+	nicam_buffer_frame(&work->buffer, 0)->header.type = NICAM_FRAME_PROBE;
 	work->buffer.length = work->buffer.frame_size;
 }
 
@@ -92,7 +92,7 @@ NICAM_VERIFIED int nicam_bpf_pass_up(struct workspace *work)
 
 	if (!work)
 		return false;
-	header = &nicam_buffer_frame(&work->buffer)->header;
+	header = &nicam_buffer_frame(&work->buffer, 0)->header;
 	if (header->type > NICAM_FRAME_PROBE && !(header->flags & NICAM_FLAG_BULK))
 		return false;
 	id = nicam_mask(header->flags, NICAM_FLAG_LANE);
@@ -125,7 +125,7 @@ NICAM_VERIFIED int nicam_bpf_may_serve(struct workspace *work)
 
 	if (!work || work->buffer.offset >= work->buffer.length)
 		return false;
-	header = &nicam_buffer_frame(&work->buffer)->header;
+	header = &nicam_buffer_frame(&work->buffer, 0)->header;
 	id = nicam_mask(header->flags, NICAM_FLAG_LANE);
 	if (header->type != NICAM_FRAME_DATA)
 		return true;

@@ -36,19 +36,30 @@ NICAM_VERIFIED int nicam_bpf_copy(struct span *to, const struct span *from, u32 
 }
 
 /* Near a granule's end, the verifier cannot see that the frame fits. */
-static __always_inline bool write_long(nicam_ctx *ctx, struct nicam_rx *rx, u64 address,
-				       const void *from, u32 length)
+static __always_inline bool put(struct nicam_rx *rx, const struct nicam_stream_head *head)
 {
-	u64 offset = nicam_mask(address, NICAM_BPF_GRANULE - 1);
-	u8 *granule = granule_at(rx, address);
+	u64 offset = nicam_mask(head->op.address, NICAM_BPF_GRANULE - 1);
+	u8 *granule = granule_at(rx, head->op.address);
 
 	return granule && offset <= NICAM_BPF_GRANULE - sizeof(struct span) &&
-	       nicam_bpf_copy((struct span *)(granule + offset), from, length);
+	       nicam_bpf_copy((void *)(granule + offset), (const void *)(head + 1),
+			      head->op.length);
 }
 
 NICAM_VERIFIED int nicam_bpf_stream(struct __sk_buff *skb, struct workspace *work)
 {
-	if (work)
-		nicam_stream(skb, &work->rx, &work->buffer, write_long);
+	struct nicam_peer *peer;
+	u32 count, done = 0;
+
+	if (!work || work->buffer.length == work->buffer.frame_size)
+		return 0;
+	peer = nicam_board_peer(skb, &work->rx, work->rx.peer);
+	count = peer ? nicam_stream_find(&work->rx, peer, &work->buffer, NICAM_OP_PUT) : 0;
+	while (done < count && put(&work->rx, nicam_stream_head(&work->buffer, done + 1)))
+		done++;
+	if (!done)
+		return 0;
+	nicam_stream_pass(&work->rx, peer, &work->buffer, done);
+	work->rx.events |= NICAM_EVENT_MEMORY;
 	return 0;
 }

@@ -52,7 +52,7 @@ void nicam_bulk_add(struct nicam_bulk *bulk, enum nicam_leg_kind kind, u32 membe
 {
 	if (length)
 		bulk->legs[bulk->leg_count++] =
-			(struct nicam_leg){ kind, member, tag, (u8 *)bytes, length, 0 };
+			(struct nicam_leg){ kind, member, tag, (u8 *)bytes, length, 0, false };
 }
 
 static u32 token_for(const struct nicam_bulk *bulk, const struct nicam_leg *leg, u32 member)
@@ -89,15 +89,19 @@ static void send_data(struct nicam_bulk *bulk, struct nicam_leg *leg)
 	}
 }
 
-/* Both ends of a long leg state its length, so that a disagreement is an error and not a hang. */
+static void state_length(struct nicam_bulk *bulk, const struct nicam_leg *leg, u8 kind)
+{
+	send_message(bulk, leg, kind, &leg->length, sizeof(leg->length));
+}
+
+/* A long leg's receiver states its length. So does the sender if it has waited long for that. */
 static void open_leg(struct nicam_bulk *bulk, struct nicam_leg *leg)
 {
-	bool sends = leg->kind == NICAM_LEG_SEND;
+	bool asks = leg->length > EAGER_BYTES || bulk->serial % ASKING_PERIOD == ASKING_PERIOD - 1;
 
-	if (leg->length > EAGER_BYTES || bulk->serial % ASKING_PERIOD == ASKING_PERIOD - 1)
-		send_message(bulk, leg, sends ? NICAM_BULK_OFFER : NICAM_BULK_READY, &leg->length,
-			     sizeof(leg->length));
-	else if (sends)
+	if (leg->kind != NICAM_LEG_SEND && asks)
+		state_length(bulk, leg, NICAM_BULK_READY);
+	else if (leg->kind == NICAM_LEG_SEND && !asks)
 		send_data(bulk, leg);
 }
 
@@ -286,9 +290,15 @@ static void keep_alive(struct nicam_team *team, u64 now)
 		return;
 	team->bulks.keepalive_at = now + NICAM_KEEPALIVE;
 	for (u32 i = 0; due && i < bulk->leg_count; i++) {
-		if (bulk->legs[i].done < bulk->legs[i].length)
-			ping(&team->core->port, team->members[bulk->legs[i].member].rank,
-			     NICAM_BULK_ASK);
+		struct nicam_leg *leg = &bulk->legs[i];
+
+		if (leg->done == leg->length)
+			continue;
+		ping(&team->core->port, team->members[leg->member].rank, NICAM_BULK_ASK);
+		/* A receiver that expects a short leg learns of the disagreement. */
+		if (leg->kind == NICAM_LEG_SEND && !leg->offered)
+			state_length(bulk, leg, NICAM_BULK_OFFER);
+		leg->offered = true;
 	}
 }
 

@@ -35,6 +35,7 @@ struct nicam_leg {
 	u32 tag; /* The same at both ends, and used once for the pair in a collective. */
 	u8 *bytes;
 	size_t length, done;
+	bool offered;
 };
 
 struct nicam_bulk {

@@ -5,6 +5,7 @@
 #include "contact.h"
 #include "firmware/receive.h"
 #include "hosted.h"
+#include "stream.h"
 
 static size_t state_size(const struct nicam_port *port)
 {
@@ -290,11 +291,11 @@ bool nicam_hosted_receive(struct nicam_port *port, u64 now)
 	rx = begin_run(port, &datagram->path.remote, now);
 	for (buffer->offset = 0; buffer->offset < buffer->length;
 	     buffer->offset += buffer->frame_size) {
-		const struct nicam_frame *frame = nicam_buffer_frame(buffer);
+		const struct nicam_frame *frame = nicam_buffer_frame(buffer, 0);
 		int verdict = serve_frame(port, rx, frame, nicam_buffer_left(buffer));
 
 		if (verdict == NICAM_TAKEN)
-			nicam_stream(port, rx, buffer, nicam_board_write);
+			nicam_stream_take(port, rx, buffer);
 		else if (verdict == NICAM_CONTACT)
 			nicam_contact_receive(port, datagram, frame, nicam_buffer_left(buffer));
 	}

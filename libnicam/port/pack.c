@@ -58,7 +58,7 @@ struct nicam_slot *nicam_pack_room(struct nicam_packer *packer, u32 bytes, u32 r
 	}
 	nicam_slot_close(packer->port, packer->queue, 0);
 	if (slot)
-		ring_for_batch(packer->port, slot->length);
+		ring_for_batch(packer->port, nicam_max(slot->length, slot->reply_length));
 	slot = nicam_slot_open(packer->port, packer->queue, packer->owner);
 	if (!slot)
 		return NULL;
