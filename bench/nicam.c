@@ -193,13 +193,21 @@ static double time_lookup(const struct peer_run *run)
 }
 
 static const struct peer_op ops[] = {
-	{ "allreduce", time_allreduce }, { "tests", count_tests },
-	{ "broadcast", time_broadcast }, { "allgather", time_allgather },
-	{ "alltoall", time_alltoall },	 { "column", time_column },
-	{ "busy-get", time_busy_get },	 { "busy-atomic", time_busy_atomic },
-	{ "stream", time_stream },	 { "both-ways", time_both_ways },
-	{ "messages", time_messages },	 { "insert", time_insert },
-	{ "lookup", time_lookup },	 { "get", time_get }, {},
+	{ "allreduce", time_allreduce },
+	{ "tests", count_tests },
+	{ "broadcast", time_broadcast },
+	{ "allgather", time_allgather },
+	{ "alltoall", time_alltoall },
+	{ "column", time_column },
+	{ "busy-get", time_busy_get },
+	{ "busy-atomic", time_busy_atomic },
+	{ "stream", time_stream },
+	{ "both-ways", time_both_ways },
+	{ "messages", time_messages },
+	{ "insert", time_insert },
+	{ "lookup", time_lookup },
+	{ "get", time_get },
+	{},
 };
 
 int main(int argc, char **argv)

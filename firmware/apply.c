@@ -223,7 +223,7 @@ static int apply_message(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer 
 					      nicam_inbox_route(&mapped->inbox, op->detail);
 	ring = nicam_ring_for(peer, rx->lane);
 	if (!nicam_ring_push(&mapped->inbox.rings[ring], &peer->ring_end[ring], rx->peer, op,
-			     op + 1, nicam_record_kind(op)))
+			     op + 1, nicam_record_kind(op), false))
 		return NICAM_APPLY_NOT_READY;
 	rx->events |= NICAM_EVENT_MESSAGE(ring);
 	return NICAM_APPLY_MORE;

@@ -97,7 +97,8 @@ static bool hand_to_library(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_pe
 	if (!nicam_ring_push(&mapped->inbox.rings[ring], &peer->ring_end[ring], rx->peer, &whole,
 			     op + 1,
 			     peer->nic_owed == NICAM_OWED_PASS_UP ? NICAM_RECORD_PASSED_UP :
-								    NICAM_RECORD_MESSAGE))
+								    NICAM_RECORD_MESSAGE,
+			     false))
 		return false;
 	rx->events |= NICAM_EVENT_MESSAGE(ring);
 	peer->nic_owed = 0;

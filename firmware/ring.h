@@ -70,17 +70,15 @@ static inline u64 nicam_ring_describe(struct nicam_ring *ring, u64 start, u32 pe
 	return (start & (NICAM_RING_BYTES - NICAM_RING_CELL)) + sizeof(*record);
 }
 
-/* Also orders the record before the caller's look for sleepers. */
-static inline void nicam_ring_publish(struct nicam_ring *ring, u64 start, u32 size)
-{
-	nicam_swap(&nicam_ring_record(ring, start)->size, size);
-}
-
-/* Queues the fragment that op describes, of at most NICAM_FRAME_MAX bytes. False if no room. */
+/*
+ * Queues the fragment that op describes, of at most NICAM_FRAME_MAX bytes. False if no room.
+ * fence orders it before the caller's look for sleepers, as letting go of a lane does.
+ */
 static inline __attribute__((always_inline)) bool nicam_ring_push(struct nicam_ring *ring, u64 *end,
 								  u32 peer,
 								  const struct nicam_op *op,
-								  const void *payload, u8 kind)
+								  const void *payload, u8 kind,
+								  bool fence)
 {
 	u32 length = nicam_bound(op->length);
 	u32 size = nicam_record_size(length);
@@ -92,7 +90,10 @@ static inline __attribute__((always_inline)) bool nicam_ring_push(struct nicam_r
 	position -= size;
 	nicam_board_copy_in(ring->bytes, sizeof(ring->bytes),
 			    nicam_ring_describe(ring, position, peer, op, kind), payload, length);
-	nicam_ring_publish(ring, position, size);
+	if (fence)
+		nicam_swap(&nicam_ring_record(ring, position)->size, size);
+	else
+		nicam_release(&nicam_ring_record(ring, position)->size, size);
 	return true;
 }
 

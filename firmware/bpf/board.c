@@ -129,8 +129,8 @@ NICAM_VERIFIED int nicam_bpf_feedback(struct nicam_rx *rx, const struct nicam_fr
 	port = lookup(&ports, port_index(rx));
 	if (frame->header.flags & NICAM_FLAG_ECHO)
 		op.address = bpf_ktime_get_ns();
-	if (!port ||
-	    !nicam_ring_push(&port->feedback, &end, rx->peer, &op, frame, NICAM_RECORD_MESSAGE))
+	if (!port || !nicam_ring_push(&port->feedback, &end, rx->peer, &op, frame,
+				      NICAM_RECORD_MESSAGE, true))
 		return false;
 	rx->events |= NICAM_EVENT_SENT;
 	return true;

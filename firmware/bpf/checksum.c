@@ -51,6 +51,7 @@ static __always_inline bool checksum_is_good(struct __sk_buff *skb, struct works
 	if (work->offloaded || bpf_csum_level(skb, BPF_CSUM_LEVEL_QUERY) >= 0)
 		return true;
 	return buffer->length == buffer->frame_size &&
-	       check == nicam_checksum_udp(&work->rx.source, &work->local, buffer->length,
-					   nicam_bpf_sum(nicam_buffer_frame(buffer, 0), buffer->length));
+	       check == nicam_checksum_udp(
+				&work->rx.source, &work->local, buffer->length,
+				nicam_bpf_sum(nicam_buffer_frame(buffer, 0), buffer->length));
 }

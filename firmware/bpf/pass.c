@@ -106,7 +106,8 @@ NICAM_VERIFIED int nicam_bpf_pass_up(struct workspace *work)
 	if (fate != PASS_UP)
 		return false;
 
-	end = header->seq + (work->buffer.length + work->buffer.frame_size - 1) / work->buffer.frame_size;
+	end = header->seq +
+	      (work->buffer.length + work->buffer.frame_size - 1) / work->buffer.frame_size;
 	if (header->type == NICAM_FRAME_DATA && !nicam_just_before(end, entry->passed_until[id]))
 		entry->passed_until[id] = end;
 	nicam_store(&port->passed, port->passed + 1);

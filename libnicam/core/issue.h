@@ -4,6 +4,7 @@
 #define NICAM_ISSUE_H
 
 #include "../port/local.h"
+#include "../port/pack.h"
 #include "wait.h"
 
 /* The request, which may be NULL, is set up here, also when there is an error. */
@@ -35,6 +36,32 @@ static inline int nicam_issue_result(struct nicam_port *port, struct nicam_reque
 	if (unlikely(error) && request)
 		request->status = nicam_issue_finish(port, request, error);
 	return error;
+}
+
+/*
+ * The short way for a small operation in the middle of a burst to another node, whose
+ * start has set the timer. False if it must go the usual way, which also checks it.
+ */
+static inline __attribute__((always_inline)) bool nicam_join_burst(struct nicam_port *port,
+								   int rank, struct nicam_op op,
+								   const void *payload)
+{
+	const struct nicam_entry *entry;
+	struct nicam_conn *conn;
+	bool joined;
+
+	if (!nicam_load(&port->outbox.holding) || (u32)rank >= nicam_acquire(&port->peer_count))
+		return false;
+	entry = &port->entries[rank];
+	if (nicam_acquire(&entry->neighbour) != NICAM_REMOTE)
+		return false;
+	nicam_lock(port);
+	conn = entry->conn;
+	joined = conn && !entry->backlog && !conn->error &&
+		 nicam_outbox_is_bursting(&port->outbox, &conn->queues[NICAM_LANE_REQUEST]) &&
+		 nicam_pack_inline(conn, op, payload);
+	pthread_mutex_unlock(&port->lock);
+	return joined;
 }
 
 /* Locks the port once the rank's backlog has room, which bounds the memory of _nb calls. */

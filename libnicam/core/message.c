@@ -47,6 +47,18 @@ static struct nicam_transfer message_transfer(int handler, const void *data, siz
 					.request = request };
 }
 
+static inline __attribute__((always_inline)) bool send_quickly(struct nicam_port *port, int rank,
+							       int handler, const void *data,
+							       size_t length)
+{
+	struct nicam_op op = {
+		.code = NICAM_OP_MESSAGE, .detail = handler, .length = length, .total = length
+	};
+
+	return length <= NICAM_FRAME_MIN / 2 && data && (u32)handler < NICAM_HANDLERS &&
+	       !port->nics[handler].handler && nicam_join_burst(port, rank, op, data);
+}
+
 static inline int start_send(struct nicam_port *port, int rank, int handler, const void *data,
 			     size_t length, struct nicam_request *request, bool borrowed)
 {
@@ -68,6 +80,8 @@ int nicam_send(struct nicam_port *port, int rank, int handler, const void *data,
 {
 	struct nicam_request request;
 
+	if (likely(!nicam_in_handler) && send_quickly(port, rank, handler, data, length))
+		return 0;
 	return nicam_issue_and_wait(port, &request,
 				    start_send(port, rank, handler, data, length, &request, false));
 }
@@ -75,12 +89,19 @@ int nicam_send(struct nicam_port *port, int rank, int handler, const void *data,
 int nicam_send_nb(struct nicam_port *port, int rank, int handler, const void *data, size_t length,
 		  struct nicam_request *request)
 {
-	return nicam_issue_result(port, request,
-				  start_send(port, rank, handler, data, length, request, false));
+	if (!send_quickly(port, rank, handler, data, length))
+		return nicam_issue_result(
+			port, request,
+			start_send(port, rank, handler, data, length, request, false));
+	if (request)
+		*request = (struct nicam_request){};
+	return 0;
 }
 
 int nicam_send_copy(struct nicam_port *port, int rank, int handler, const void *data, size_t length)
 {
+	if (send_quickly(port, rank, handler, data, length))
+		return 0;
 	return start_send(port, rank, handler, data, length, NULL, true);
 }
 

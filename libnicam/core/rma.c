@@ -182,9 +182,17 @@ static int aim_public_atomic(struct nicam_port *port, struct nicam_transfer *tra
 static int start_atomic(struct nicam_port *port, int rank, struct nicam_transfer *transfer,
 			struct nicam_addr word, enum nicam_atomic op, bool urgent)
 {
-	return nicam_issue_check(port, rank, transfer->request)	   ?:
-		       aim_public_atomic(port, transfer, word, op) ?:
-		       nicam_issue(port, rank, transfer, 1, urgent);
+	int error = nicam_issue_check(port, rank, transfer->request) ?:
+			    aim_public_atomic(port, transfer, word, op);
+	struct nicam_op alone = { .code = NICAM_OP_ATOMIC,
+				  .detail = transfer->detail,
+				  .length = sizeof(u64),
+				  .address = word.address };
+
+	if (error || (!transfer->to && nicam_pack_needs_no_hint(word.address) &&
+		      nicam_join_burst(port, rank, alone, transfer->operands)))
+		return error;
+	return nicam_issue(port, rank, transfer, 1, urgent);
 }
 
 static int compare_swap(struct nicam_port *port, int rank, struct nicam_transfer *transfer,

@@ -50,7 +50,7 @@ static void send_step(struct nicam_port *port, struct nicam_conn *conn, struct n
 		frame.contact.node = port->node.id;
 		frame.contact.tag = port->node.tag;
 	}
-	nicam_socket_send(&port->socket, path, &bytes, 1);
+	nicam_socket_send(&port->socket, path, &bytes, 1, true);
 }
 
 static u32 route_size(struct nicam_port *port, const struct nicam_endpoint *to)
@@ -131,7 +131,8 @@ void nicam_contact_run(struct nicam_port *port, u64 now)
 static void adopt_path(struct nicam_port *port, struct nicam_conn *conn,
 		       const struct nicam_datagram *datagram, const struct nicam_contact *contact)
 {
-	conn->path = (struct nicam_path){ datagram->path.remote, datagram->path.local, false };
+	conn->path = (struct nicam_path){ .remote = datagram->path.remote,
+					  .local = datagram->path.local };
 	conn->path.local.port = port->identity.port;
 	conn->frame_size = contact->frame_size;
 	conn->index_there = contact->index;

@@ -190,7 +190,7 @@ void nicam_board_transmit(struct nicam_port *port, struct nicam_tx_peer *peer,
 void nicam_hosted_send(struct nicam_port *port, struct nicam_conn *conn, struct iovec *frames,
 		       u32 count, bool cautious)
 {
-	nicam_socket_send(&port->socket, &conn->path, frames, count);
+	nicam_socket_send(&port->socket, &conn->path, frames, count, cautious);
 }
 
 void nicam_hosted_post(struct nicam_port *port, struct nicam_conn *conn,
@@ -242,7 +242,7 @@ static bool is_wake_up(const struct nicam_buffer *buffer)
 
 /* A step of first contact is left to the caller. */
 static int serve_frame(struct nicam_port *port, struct nicam_rx *rx,
-			const struct nicam_frame *frame, u32 length)
+		       const struct nicam_frame *frame, u32 length)
 {
 	int verdict = nicam_receive(port, rx, frame, length);
 

@@ -28,7 +28,7 @@ bool nicam_local_push(struct nicam_port *port, u32 neighbour, u32 ring, const st
 	u64 *last_end = &to->ring_end[ring], end = nicam_load(last_end);
 
 	if (!nicam_ring_push(&to->station->inbox.rings[ring], &end, to->index_there, op, payload,
-			     nicam_record_kind(op)))
+			     nicam_record_kind(op), true))
 		return false;
 	nicam_store(last_end, end);
 	nicam_node_wake(port, neighbour, NICAM_EVENT_MESSAGE(ring));

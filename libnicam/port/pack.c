@@ -51,8 +51,10 @@ struct nicam_slot *nicam_pack_room(struct nicam_packer *packer, u32 bytes, u32 r
 	}
 	/* Frames of one size can share a segmented send. */
 	if (slot && slot->length + bytes > frame_size) {
-		if (is_burst_of_messages(packer, slot))
+		if (is_burst_of_messages(packer, slot)) {
 			slot->hints |= NICAM_COMMAND_BULK;
+			packer->hints |= NICAM_COMMAND_BULK;
+		}
 		memset(slot->data + slot->length, NICAM_OP_END, frame_size - slot->length);
 		slot->length = frame_size;
 	}
@@ -68,38 +70,12 @@ struct nicam_slot *nicam_pack_room(struct nicam_packer *packer, u32 bytes, u32 r
 	return slot;
 }
 
-void *nicam_pack_op(struct nicam_slot *slot, const struct nicam_op *op)
-{
-	u8 *start = slot->data + slot->length;
-
-	slot->length += NICAM_OP_BYTES + nicam_pad(op->length);
-	*(u64 *)(slot->data + slot->length - sizeof(u64)) = 0;
-	memcpy(start, op, NICAM_OP_BYTES);
-	return start + NICAM_OP_BYTES;
-}
-
-static void append(struct nicam_slot *slot, const struct nicam_op *op, const void *payload)
-{
-	void *to = nicam_pack_op(slot, op);
-
-	if (op->length == sizeof(u64))
-		memcpy(to, payload, sizeof(u64));
-	else if (op->length)
-		memcpy(to, payload, op->length);
-}
-
-/* The frame is listed as pending already, and only the heap needs no hint. */
 bool nicam_pack_put_inline(struct nicam_port *port, struct nicam_conn *conn, u64 address,
 			   const void *from, size_t length)
 {
-	struct nicam_slot *slot = conn->queues[NICAM_LANE_REQUEST].open;
 	struct nicam_op op = { .code = NICAM_OP_PUT, .length = length, .address = address };
 
-	if (!slot || conn->gets || address >= nicam_address(NICAM_SHARED_SEGMENTS, 0) ||
-	    slot->length + NICAM_OP_BYTES + nicam_pad(length) > conn->frame_size)
-		return false;
-	append(slot, &op, from);
-	return true;
+	return nicam_pack_needs_no_hint(address) && nicam_pack_inline(conn, op, from);
 }
 
 int nicam_pack_bytes(struct nicam_packer *packer)
@@ -119,7 +95,7 @@ int nicam_pack_bytes(struct nicam_packer *packer)
 							       NICAM_OP_BYTES);
 		if (put)
 			op.address = transfer->address + transfer->done;
-		append(slot, &op, transfer->from + transfer->done);
+		nicam_pack_append(slot, op, transfer->from + transfer->done);
 		transfer->done += op.length;
 	} while (transfer->done < transfer->length);
 	return 0;
@@ -185,7 +161,7 @@ int nicam_pack_get(struct nicam_packer *packer)
 		if (!slot)
 			return -EAGAIN;
 		op.wanted = nicam_min(left, packer->conn->frame_size - nicam_reply_used(slot));
-		nicam_pack_op(slot, &op);
+		nicam_pack_op(slot, op);
 		nicam_pack_fetch(packer, slot, (u8 *)transfer->to + transfer->done, op.wanted, 0);
 		transfer->done += op.wanted;
 	}
@@ -213,7 +189,7 @@ static int pack_atomic(struct nicam_packer *packer)
 	slot = nicam_pack_room(packer, NICAM_OP_BYTES + op.length, transfer->to ? sizeof(u64) : 0);
 	if (!slot)
 		return -EAGAIN;
-	append(slot, &op, transfer->operands);
+	nicam_pack_append(slot, op, transfer->operands);
 	if (transfer->to)
 		nicam_pack_fetch(packer, slot, transfer->to, nicam_transfer_width(transfer),
 				 1ULL << op.ticket);
@@ -256,7 +232,7 @@ static int pack_nic(struct nicam_packer *packer)
 			       op.tickets * sizeof(u64));
 	if (!slot)
 		return -EAGAIN;
-	append(slot, &op, transfer->from);
+	nicam_pack_append(slot, op, transfer->from);
 	if (tickets)
 		nicam_pack_fetch(packer, slot, NULL, op.tickets * sizeof(u64), tickets)->token =
 			op.token;

@@ -3,9 +3,8 @@
 #ifndef NICAM_PACKER_H
 #define NICAM_PACKER_H
 
+#include "pack.h"
 #include "slot.h"
-
-#define NICAM_OP_BYTES ((u32)sizeof(struct nicam_op))
 
 struct nicam_packer {
 	struct nicam_port *port;
@@ -22,9 +21,6 @@ struct nicam_packer {
  * there is none.
  */
 struct nicam_slot *nicam_pack_room(struct nicam_packer *packer, u32 bytes, u32 reply_bytes);
-
-/* Adds an operation, and returns the place for its payload. */
-void *nicam_pack_op(struct nicam_slot *slot, const struct nicam_op *op);
 
 /* Makes sure of a fetch record and of room for a reply. Returns 0, -EAGAIN or -ENOMEM. */
 int nicam_pack_reserve(struct nicam_packer *packer);

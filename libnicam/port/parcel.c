@@ -20,31 +20,54 @@ void nicam_parcel_close(struct nicam_parcel *parcel)
 		close(parcel->fds[--parcel->count]);
 }
 
+static int send_descriptors(int fd, struct msghdr message, const int *fds, u32 count)
+{
+	size_t bytes = count * sizeof(int);
+	union control control = { .header = { .cmsg_len = CMSG_LEN(bytes),
+					      .cmsg_level = SOL_SOCKET,
+					      .cmsg_type = SCM_RIGHTS } };
+
+	message.msg_control = &control;
+	message.msg_controllen = bytes ? CMSG_SPACE(bytes) : 0;
+	memcpy(CMSG_DATA(&control.header), fds, bytes);
+	if (sendmsg(fd, &message, 0) >= 0)
+		return 0;
+	return errno == ETOOMANYREFS ? -EAGAIN : -errno;
+}
+
+/*
+ * A socket that lies in its own queue is freed by the kernel's collector, with all
+ * else that lies there. Closing the socket starts that, since Linux 6.9 in a worker.
+ */
+void nicam_close_in_background(int fd)
+{
+	int pair[2];
+
+	if (fd < 0 || socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, pair)) {
+		nicam_close(fd);
+		return;
+	}
+	send_descriptors(pair[0], (struct msghdr){}, (int[]){ fd, pair[1] }, 2);
+	close(fd);
+	close(pair[1]);
+	close(pair[0]);
+}
+
 int nicam_parcel_send(struct nicam_port *port, u64 tag, struct nicam_label label,
 		      const struct nicam_parcel *parcel)
 {
 	struct iovec buffer = { &label, sizeof(label) };
-	size_t bytes = parcel->count * sizeof(int);
-	union control control = { .header = { .cmsg_len = CMSG_LEN(bytes),
-					      .cmsg_level = SOL_SOCKET,
-					      .cmsg_type = SCM_RIGHTS } };
 	struct sockaddr_un address;
 	struct msghdr message = {
 		.msg_name = &address,
 		.msg_namelen = nicam_node_address(&address, tag, "descriptors"),
 		.msg_iov = &buffer,
 		.msg_iovlen = 1,
-		.msg_control = &control,
-		.msg_controllen = bytes ? CMSG_SPACE(bytes) : 0,
 	};
 
 	label.status = parcel->status;
 	label.count = parcel->count;
-	if (bytes)
-		memcpy(CMSG_DATA(&control.header), parcel->fds, bytes);
-	if (sendmsg(port->node.descriptor_socket, &message, 0) >= 0)
-		return 0;
-	return errno == ETOOMANYREFS ? -EAGAIN : -errno;
+	return send_descriptors(port->node.descriptor_socket, message, parcel->fds, parcel->count);
 }
 
 static int give(struct nicam_port *port, u32 to, const struct nicam_parcel *parcel)

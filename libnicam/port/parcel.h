@@ -53,4 +53,7 @@ int nicam_parcel_swap(struct nicam_port *port, int fd,
 
 void nicam_parcel_close(struct nicam_parcel *parcel);
 
+/* For a file whose release waits for the kernel's grace periods. Accepts -1. */
+void nicam_close_in_background(int fd);
+
 #endif

@@ -74,7 +74,7 @@ void nicam_port_stop(struct nicam_port *port)
 	free(port->entries);
 	free(port->by_key);
 	nicam_node_close(port);
-	nicam_close(port->socket.fd);
+	nicam_socket_close(&port->socket);
 	pthread_mutex_destroy(&port->lock);
 }
 

@@ -10,6 +10,9 @@
 /* Room for several peers' full windows. Without privilege the kernel caps it, at rmem_max. */
 #define BUFFER_BYTES (4 * 1024 * 1024)
 
+/* A sender saves half a microsecond on each, and takes some twenty to make. */
+#define SENDS_OF_A_BUSY_PATH 64
+
 #define V4_HEADERS 28
 #define V6_HEADERS 48
 
@@ -61,17 +64,22 @@ static int set_option(int fd, int level, int option, int value)
 	return setsockopt(fd, level, option, &value, sizeof(value));
 }
 
+static int set_up_sending(int fd)
+{
+	if (set_option(fd, SOL_SOCKET, SO_SNDBUFFORCE, BUFFER_BYTES))
+		set_option(fd, SOL_SOCKET, SO_SNDBUF, BUFFER_BYTES);
+	return set_option(fd, SOL_IP, IP_MTU_DISCOVER, IP_PMTUDISC_DO);
+}
+
 static int configure(const struct nicam_socket *socket)
 {
 	int fd = socket->fd;
 
 	if (set_option(fd, SOL_SOCKET, SO_RCVBUFFORCE, BUFFER_BYTES))
 		set_option(fd, SOL_SOCKET, SO_RCVBUF, BUFFER_BYTES);
-	if (set_option(fd, SOL_SOCKET, SO_SNDBUFFORCE, BUFFER_BYTES))
-		set_option(fd, SOL_SOCKET, SO_SNDBUF, BUFFER_BYTES);
 	set_option(fd, SOL_UDP, UDP_GRO, 1);
 
-	if (set_option(fd, SOL_IP, IP_MTU_DISCOVER, IP_PMTUDISC_DO))
+	if (set_up_sending(fd))
 		return -1;
 	if (socket->family == AF_INET)
 		return set_option(fd, SOL_IP, IP_PKTINFO, 1);
@@ -120,6 +128,69 @@ int nicam_socket_open(struct nicam_port *port)
 	return nicam_identity_make(port, address.v4.sin_port);
 }
 
+void nicam_socket_close(struct nicam_socket *socket)
+{
+	while (socket->sender_count)
+		close(socket->senders[--socket->sender_count]);
+	nicam_close(socket->fd);
+}
+
+/* Returns a socket that shows the route to an address, or a negative errno. */
+static int try_route(int family, const struct nicam_endpoint *to)
+{
+	int fd = socket(nicam_endpoint_is_v4(to) ? AF_INET : family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	union address address;
+
+	if (fd < 0)
+		return -EMFILE;
+	if (!connect(fd, &address.any, to_address(&address, to)))
+		return fd;
+	close(fd);
+	return -ENETUNREACH;
+}
+
+static bool route_picks_source(const struct nicam_path *path)
+{
+	int fd = try_route(AF_INET, &path->remote);
+	socklen_t length = sizeof(union address);
+	union address source = {};
+
+	if (fd < 0)
+		return false;
+	getsockname(fd, &source.any, &length);
+	close(fd);
+	return source.v4.sin_addr.s_addr == path->local.ip[3];
+}
+
+/*
+ * A connected socket keeps its route, but would also take the peer's frames from
+ * the port's. One that is bound to the broadcast address receives none of them, and
+ * sends from the address that the route picks. The port is shared only meanwhile.
+ */
+static void open_sender(struct nicam_socket *own, struct nicam_path *path)
+{
+	union address address = { .v4 = { .sin_family = AF_INET,
+					  .sin_port = path->local.port,
+					  .sin_addr.s_addr = htonl(INADDR_BROADCAST) } };
+	bool bound;
+	int fd;
+
+	if (own->sender_count == NICAM_SENDERS || !nicam_endpoint_is_v4(&path->remote) ||
+	    !route_picks_source(path))
+		return;
+	fd = socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	bound = fd >= 0 && !set_up_sending(fd) && !set_option(fd, SOL_SOCKET, SO_REUSEPORT, 1) &&
+		!set_option(own->fd, SOL_SOCKET, SO_REUSEPORT, 1) &&
+		!bind(fd, &address.any, sizeof(address.v4));
+	set_option(own->fd, SOL_SOCKET, SO_REUSEPORT, 0);
+	if (!bound || connect(fd, &address.any, to_address(&address, &path->remote))) {
+		nicam_close(fd);
+		return;
+	}
+	own->senders[own->sender_count] = fd;
+	path->sender = &own->senders[own->sender_count++];
+}
+
 static void add_control(struct msghdr *message, int level, int type, const void *data, size_t size)
 {
 	struct cmsghdr *header = (void *)((u8 *)message->msg_control + message->msg_controllen);
@@ -161,39 +232,50 @@ static u32 join_pieces(struct iovec *pieces, const struct iovec *frames, u32 cou
 	return last + 1 - pieces;
 }
 
+/* The C library's wrappers are cancellation points, and the port's lock is held. */
 static int send_datagram(const struct nicam_socket *socket, const struct nicam_path *path,
-			 struct iovec *frames, u32 count)
+			 struct iovec *frames, u32 count, const int *sender)
 {
 	u16 frame_size = frames[0].iov_len;
 	struct iovec pieces[NICAM_BATCH_FRAMES];
 	union control control = {};
 	union address address;
 	struct msghdr message = {
-		.msg_name = &address,
-		.msg_namelen = to_address(&address, &path->remote),
 		.msg_iov = pieces,
 		.msg_iovlen = join_pieces(pieces, frames, count),
 		.msg_control = &control,
 	};
 
-	add_source(&message, path);
+	if (!sender) {
+		message.msg_name = &address;
+		message.msg_namelen = to_address(&address, &path->remote);
+		add_source(&message, path);
+	}
 	if (count > 1)
 		add_control(&message, SOL_UDP, UDP_SEGMENT, &frame_size, sizeof(frame_size));
-	/* The C library's wrapper is a cancellation point, and the port's lock is held. */
-	return syscall(SYS_sendmsg, socket->fd, &message, 0) < 0 ? -errno : 0;
+	return syscall(SYS_sendmsg, sender ? *sender : socket->fd, &message, 0) < 0 ? -errno : 0;
 }
 
-void nicam_socket_send(const struct nicam_socket *socket, struct nicam_path *path,
-		       struct iovec *frames, u32 count)
+void nicam_socket_send(struct nicam_socket *socket, struct nicam_path *path, struct iovec *frames,
+		       u32 count, bool cautious)
 {
+	const int *sender = cautious ? NULL : path->sender;
+
+	if (likely(sender && count == 1)) {
+		syscall(SYS_sendto, *sender, frames->iov_base, frames->iov_len, 0, NULL, 0);
+		return;
+	}
+	if (!cautious && path->sends < SENDS_OF_A_BUSY_PATH &&
+	    ++path->sends == SENDS_OF_A_BUSY_PATH)
+		open_sender(socket, path);
 	/* EIO: the route has IPsec, or a device that cannot take over the checksum. */
 	if (count > 1 && !path->unsegmented) {
-		if (send_datagram(socket, path, frames, count) != -EIO)
+		if (send_datagram(socket, path, frames, count, sender) != -EIO)
 			return;
 		path->unsegmented = true;
 	}
 	for (u32 i = 0; i < count; i++)
-		send_datagram(socket, path, &frames[i], 1);
+		send_datagram(socket, path, &frames[i], 1, sender);
 }
 
 static void read_control(struct nicam_datagram *datagram, const struct cmsghdr *header)
@@ -244,21 +326,15 @@ bool nicam_socket_receive(const struct nicam_socket *socket, struct nicam_datagr
 u32 nicam_socket_route_size(const struct nicam_socket *own, const struct nicam_endpoint *to)
 {
 	bool v4 = nicam_endpoint_is_v4(to);
-	int fd = socket(v4 ? AF_INET : own->family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	int fd = try_route(own->family, to);
 	socklen_t size = sizeof(int);
-	union address address;
-	bool routed;
 	int mtu = 0;
 
 	/* Out of descriptors, the route is unknown but may well exist. */
 	if (fd < 0)
-		return NICAM_FRAME_MIN;
-	routed = !connect(fd, &address.any, to_address(&address, to));
-	if (routed)
-		getsockopt(fd, v4 ? SOL_IP : SOL_IPV6, v4 ? IP_MTU : IPV6_MTU, &mtu, &size);
+		return fd == -EMFILE ? NICAM_FRAME_MIN : 0;
+	getsockopt(fd, v4 ? SOL_IP : SOL_IPV6, v4 ? IP_MTU : IPV6_MTU, &mtu, &size);
 	close(fd);
-	if (!routed)
-		return 0;
 	/* An emulator such as qemu-user may not tell a route's MTU. */
 	return mtu ? nicam_frame_size_for(mtu, v4) : NICAM_FRAME_MIN;
 }

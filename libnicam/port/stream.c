@@ -15,8 +15,9 @@ static void take_put(struct nicam_port *port, struct nicam_rx *rx, struct nicam_
 {
 	const struct nicam_op *op = &nicam_stream_head(buffer, 0)->op;
 	u32 count = nicam_stream_find(rx, peer, buffer, NICAM_OP_PUT);
-	u8 *to = count ? nicam_board_object(port, rx, op->address + op->length, count * op->length) :
-			 NULL;
+	u8 *to =
+		count ? nicam_board_object(port, rx, op->address + op->length, count * op->length) :
+			NULL;
 
 	if (!to)
 		return;
@@ -36,7 +37,8 @@ static void take_message(struct nicam_port *port, struct nicam_rx *rx, struct ni
 	while (left) {
 		struct nicam_op op = nicam_stream_head(buffer, 1)->op;
 		u32 length = op.length, count = nicam_min(left, NICAM_FRAME_MAX / length), size;
-		/* As if some were unread, which keeps them out of the room that others are sure of. */
+		/* As if some were unread, which keeps them out of the room that others are sure of.
+		 */
 		u64 end = UINT64_MAX;
 
 		op.length *= count;
@@ -47,7 +49,7 @@ static void take_message(struct nicam_port *port, struct nicam_rx *rx, struct ni
 		gather(ring->bytes + nicam_ring_describe(ring, end - size, rx->peer, &op,
 							 NICAM_RECORD_MESSAGE),
 		       buffer, count, length);
-		nicam_ring_publish(ring, end - size, size);
+		nicam_release(&nicam_ring_record(ring, end - size)->size, size);
 		nicam_stream_pass(rx, peer, buffer, count);
 		rx->events |= NICAM_EVENT_MESSAGE(id);
 		left -= count;

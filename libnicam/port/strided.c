@@ -54,7 +54,7 @@ static u8 *add_blocks(struct nicam_packer *packer, struct nicam_slot *slot, stru
 	op->address = transfer->address + index * strides->remote;
 	op->length =
 		sizeof(*stride) + (op->code == NICAM_OP_PUT_STRIDED ? op->blocks * op->block : 0);
-	stride = nicam_pack_op(slot, op);
+	stride = nicam_pack_op(slot, *op);
 	*stride = op->blocks > 1 ? strides->remote : 0;
 	transfer->done += (size_t)op->blocks * op->block;
 	return (u8 *)(stride + 1);

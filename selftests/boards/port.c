@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Ports without a job. Each rank opens its own, and uses the job only to pass names. */
+#include <netinet/in.h>
+#include <stdio.h>
+
 #include "suite.h"
 
 struct card {
@@ -136,4 +139,40 @@ CASE(a_job_starts_through_the_callers_allgather)
 	OK(nicam_barrier(nicam_world(second)));
 	EQUAL(*(int *)mem.base, next);
 	OK(nicam_finalize(second));
+}
+
+static int count_connected_udp_sockets(void)
+{
+	int count = 0;
+
+	for (int fd = 0; fd < 1024; fd++) {
+		struct sockaddr_in remote = {};
+		socklen_t length = sizeof(remote), type_length = sizeof(int);
+		int type = 0;
+
+		getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &type_length);
+		count += type == SOCK_DGRAM && !getpeername(fd, (void *)&remote, &length) &&
+			 remote.sin_family == AF_INET;
+	}
+	return count;
+}
+
+CASE(a_busy_path_has_no_strays, ALONE)
+{
+	struct nicam_mem mem = suite_alloc(100000);
+	void *bytes = suite_buffer(mem.size);
+	int senders;
+
+	for (int i = 0; i < 200; i++) {
+		suite_fill(bytes, mem.size, i);
+		OK(nicam_put(port, next, nicam_at(&mem, 0), bytes, mem.size));
+		OK(nicam_barrier(world));
+		CHECK(suite_matches(mem.base, mem.size, i));
+		OK(nicam_barrier(world));
+	}
+	EQUAL(suite_stat("strays"), 0);
+	senders = count_connected_udp_sockets();
+	OK(nicam_allreduce(world, &senders, &senders, 1, NICAM_INT32, NICAM_SUM));
+	if (!rank)
+		printf("%d senders\n", senders);
 }

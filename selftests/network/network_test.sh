@@ -81,6 +81,27 @@ test_the_working_address_is_found_among_useless_ones() {
 	job 2 "$SUITE" "${TRANSFERS[@]}"
 }
 
+test_busy_path_gets_a_sender() {
+	use_boards thread bpf
+	hosts_up 2
+	job 2 "$SUITE" a_busy_path_has_no_strays >output
+	grep -x '2 senders' output
+}
+
+# Each route picks an address that the node's name lacks, so no path starts from it on both sides.
+test_sender_is_not_made_where_the_route_picks_another_source() {
+	use_boards thread
+	hosts_up 2
+	for host in 0 1; do
+		hosts_run $host ip -batch - <<-EOF
+			address add 10.0.9.$((host + 1))/32 dev lo
+			route replace 10.0.0.0/16 dev eth0 src 10.0.9.$((host + 1))
+		EOF
+	done
+	job 2 "$SUITE" a_busy_path_has_no_strays >output
+	grep -x '[01] senders' output
+}
+
 # Node 0 reaches node 1 over IPv4 and node 3 over IPv6, so its firmware must change families.
 test_one_barrier_spans_both_address_families() {
 	use_boards bpf

@@ -29,7 +29,7 @@ struct bpf_board {
 	u32 index; /* Among the node's ports on this board. */
 	struct nicam_bpf_port *shared;
 	size_t row_bytes;
-	int shortcut;
+	struct nicam_shortcut shortcut;
 	u32 passed_seen, passed_run;
 	u64 read_until;
 
@@ -78,7 +78,7 @@ static int bpf_open(struct nicam_port *port, struct nicam_reason *reason)
 	if (!bpf)
 		return nicam_explain(reason, -ENOMEM, "%s", strerror(ENOMEM));
 	bpf->lib = nicam_libbpf();
-	bpf->shortcut = port->networked ? nicam_shortcut_open() : -1;
+	bpf->shortcut.fd = port->networked ? nicam_shortcut_open() : -1;
 	bpf->row_bytes = nicam_image_row(port->peer_room) * sizeof(struct nicam_bpf_peer);
 	error = get_image(port, bpf, reason);
 	if (error)
@@ -106,8 +106,8 @@ static void bpf_close(struct nicam_port *port)
 	if (bpf->image.count == NICAM_IMAGE_FDS)
 		set_socket(port, bpf, 0);
 	for (u32 i = 0; i < bpf->interface_count; i++)
-		nicam_close(bpf->interfaces[i].link);
-	nicam_close(bpf->shortcut);
+		nicam_close_in_background(bpf->interfaces[i].link);
+	nicam_close_in_background(bpf->shortcut.fd);
 	nicam_hosted_unmap_slots(port);
 	nicam_unmap(port->peers, bpf->row_bytes);
 	nicam_unmap(bpf->shared, NICAM_BPF_PORT_BYTES);
@@ -275,10 +275,10 @@ static void bpf_send(struct nicam_port *port, struct nicam_conn *conn, struct io
 	if (flying <= (header->type == NICAM_FRAME_DATA))
 		conn->queued_in_kernel = false;
 	if (count == 1 && !cautious && !conn->queued_in_kernel &&
-	    nicam_shortcut_send(bpf->shortcut, entry_of(port, conn), frames))
+	    nicam_shortcut_send(&bpf->shortcut, entry_of(port, conn), frames))
 		return;
 	conn->queued_in_kernel = true;
-	nicam_socket_send(&port->socket, &conn->path, frames, count);
+	nicam_hosted_send(port, conn, frames, count, cautious);
 }
 
 const struct nicam_board nicam_board_bpf = {

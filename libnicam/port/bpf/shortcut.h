@@ -10,10 +10,16 @@
 
 #include "firmware/bpf/maps.h"
 
+struct nicam_shortcut {
+	int fd;
+	int ifindex; /* The first that it was used for, and is bound to. */
+};
+
 /* Returns a descriptor, or -1 without CAP_NET_RAW. */
 int nicam_shortcut_open(void);
 
 /* False if the frame must go through the socket instead. */
-bool nicam_shortcut_send(int fd, const struct nicam_bpf_peer *entry, const struct iovec *frame);
+bool nicam_shortcut_send(struct nicam_shortcut *shortcut, const struct nicam_bpf_peer *entry,
+			 const struct iovec *frame);
 
 #endif
