@@ -187,6 +187,21 @@ struct nicam_addr nicam_locate(struct nicam_port *port, const void *pointer);
 /* A pointer to a rank's memory, or NULL if it is on another node or another's registered memory. */
 void *nicam_pointer(struct nicam_port *port, int rank, struct nicam_addr at);
 
+#define NICAM_PIECES_MAX 8
+
+struct nicam_piece {
+	void *to;
+	uint64_t from; /* A pointer of the other rank's. */
+	size_t length;
+};
+
+/*
+ * Copies pieces, in order, from any memory of a rank on this node, and at once. Returns
+ * -EOPNOTSUPP, and says nothing, if that is not to be had or has failed part of the way.
+ */
+int nicam_read_neighbour(struct nicam_port *port, int rank, const struct nicam_piece *pieces,
+			 int count);
+
 /* Requests and waits */
 
 /*

@@ -70,3 +70,19 @@ int nicam_unregister(struct nicam_port *port, struct nicam_mem *mem)
 	*mem = (struct nicam_mem){ .address = NICAM_NOWHERE };
 	return 0;
 }
+
+int nicam_read_neighbour(struct nicam_port *port, int rank, const struct nicam_piece *pieces,
+			 int count)
+{
+	int error = nicam_check_rank(port, rank), neighbour;
+
+	if (error)
+		return error;
+	if ((u32)count > NICAM_PIECES_MAX || (count && !pieces))
+		return nicam_report(port, -EINVAL, "nicam_read_neighbour() takes 0 to %d pieces",
+				    NICAM_PIECES_MAX);
+	neighbour = nicam_acquire(&port->entries[rank].neighbour);
+	if (neighbour == NICAM_REMOTE || !nicam_cross_is_allowed(port, neighbour))
+		return -EOPNOTSUPP;
+	return !count || nicam_cross_read(port, neighbour, pieces, count) ? 0 : -EOPNOTSUPP;
+}

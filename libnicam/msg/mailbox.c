@@ -67,6 +67,8 @@ static void take_message(struct nicam_mailbox *box, const struct nicam_message *
 		arrival.status.length =
 			header->has_data ? message->length - sizeof(*offer) : offer->length;
 		arrival.ticket = offer->send_ticket;
+		arrival.pointer = offer->address;
+		box->peers[message->source].seal = offer->seal;
 	}
 	nicam_msg_arrive(box, &arrival, header->sync);
 	top_up(box, message->source, arrival.ticket ? 0 : arrival.status.length + OVERHEAD);
@@ -134,6 +136,7 @@ int nicam_mailbox_open(struct nicam_port *port, int handler, struct nicam_mailbo
 	}
 	box->port = port;
 	box->handler = handler;
+	box->seal = SEAL;
 	/* Only the entries of peers that are spoken to are ever touched. */
 	box->peers = calloc(PEERS_MAX, sizeof(*box->peers));
 	pthread_mutex_init(&box->lock, NULL);

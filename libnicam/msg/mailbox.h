@@ -5,6 +5,9 @@
  * A small message goes EAGER while its sender has credit. Any other is an OFFER,
  * with its data if that is small. A receive that lacks the data registers its
  * buffer and ACCEPTs; the sender puts, and says LANDED. TAKEN ends an offer.
+ *
+ * A neighbour reads the data itself. If there is much, it ACCEPTs the first part
+ * and reads the rest meanwhile, so that two cores copy.
  */
 #ifndef NICAM_MSG_MAILBOX_H
 #define NICAM_MSG_MAILBOX_H
@@ -40,8 +43,12 @@ struct header {
 struct letter {
 	struct header header;
 	uint64_t length; /* OFFER: the message's. ACCEPT: what is wanted. CREDIT: what is given. */
-	uint64_t address;
-	uint64_t send_ticket, receive_ticket;
+	uint64_t address; /* OFFER: a pointer to the data. ACCEPT: the buffer's place. */
+	uint64_t send_ticket;
+	union {
+		uint64_t receive_ticket;
+		uint64_t seal; /* OFFER: a pointer to the mailbox's. */
+	};
 };
 
 enum state {
@@ -63,7 +70,9 @@ struct request {
 	size_t room;
 	nicam_msg_done done;
 	uint64_t send_ticket;
-	struct nicam_mem mem;
+	uint64_t pointer; /* To the data at the sender, or 0 if it is not to be read there. */
+	struct nicam_mem mem; /* The first bytes, which the sender puts. */
+	bool rest_is_read;
 } __attribute__((may_alias));
 
 _Static_assert(sizeof(struct request) <= sizeof(struct nicam_msg_request), "a request fits");
@@ -73,6 +82,7 @@ struct arrival {
 	struct nicam_msg_status status;
 	const void *data; /* NULL if the sender still has it. */
 	uint64_t ticket; /* 0 if the sender waits for nothing. */
+	uint64_t pointer; /* To the data at the sender. */
 };
 
 struct nicam_claim {
@@ -87,12 +97,16 @@ struct nicam_claim {
 struct peer {
 	int64_t spent; /* Of our credit there, less what we were given. Changed by atomics. */
 	int64_t owed; /* The same for the peer's credit here. */
+	uint64_t seal; /* A pointer to that of its mailbox. */
 	uint32_t window;
 	uint32_t pinged;
 };
 
 /* Credit that every sender starts with. */
 #define FIRST_CREDIT (2 * NICAM_MSG_EAGER)
+
+/* While a mailbox has this seal, no offer of its has failed, and so let go of its buffer. */
+#define SEAL 0x6c6165736d63696eULL
 
 struct nicam_mailbox {
 	struct nicam_port *port;
@@ -101,6 +115,7 @@ struct nicam_mailbox {
 	uint64_t ping_due; /* Changed by atomics. */
 
 	pthread_mutex_t lock; /* Guards the rest. */
+	uint64_t seal; /* Neighbours read it, after the data. */
 	struct nicam_matcher matcher;
 	struct nicam_kept_list claimed;
 	size_t kept_bytes;

@@ -8,6 +8,15 @@
 /* Buffers that are registered at once. The rest of the port's segments are the program's. */
 #define ACCEPTED_MAX 1024
 
+/* From a neighbour, the sender copies a part once it is worth a registration and two letters. */
+#define SHARED_BYTES_MIN 81920
+
+/* The receiver starts sooner, so it takes so much more. */
+#define HEAD_START 32768
+
+/* One read moves less than 2 GiB. */
+#define READ_BYTES_MAX ((size_t)1 << 30)
+
 static struct answer taken(int source, uint64_t ticket)
 {
 	return (struct answer){ source, { .header.kind = TAKEN, .send_ticket = ticket } };
@@ -28,21 +37,80 @@ static void finish(struct nicam_mailbox *box, struct request *request, int error
 	complete(request, error);
 }
 
-static void accept(struct nicam_mailbox *box, struct request *request, struct answer *answer)
+/* Reads from start to the end. If that fails, the request does not try again. */
+static bool read_from_sender(struct nicam_mailbox *box, struct request *request, size_t start)
 {
 	int source = request->status.source;
-	int error = nicam_register(box->port, request->buffer, wanted_by(request), &request->mem);
+	uint64_t seal = 0;
+	struct nicam_piece pieces[] = { {}, { &seal, box->peers[source].seal, sizeof(seal) } };
+
+	for (; request->pointer && start < wanted_by(request); start += pieces[0].length) {
+		size_t left = wanted_by(request) - start;
+
+		pieces[0] = (struct nicam_piece){ (char *)request->buffer + start,
+						  request->pointer + start,
+						  left < READ_BYTES_MAX ? left : READ_BYTES_MAX };
+		if (nicam_read_neighbour(box->port, source, pieces, 2) || seal != SEAL)
+			request->pointer = 0;
+	}
+	return request->pointer;
+}
+
+static void accept(struct nicam_mailbox *box, struct request *request, struct answer *answer)
+{
+	int source = request->status.source, error;
+	size_t part = wanted_by(request);
 
 	*answer = taken(source, request->send_ticket);
+	if (nicam_read_neighbour(box->port, source, NULL, 0))
+		request->pointer = 0;
+	if (part < SHARED_BYTES_MIN && read_from_sender(box, request, 0)) {
+		finish(box, request, 0);
+		return;
+	}
+	if (request->pointer)
+		part = (part - HEAD_START) / 2;
+	error = nicam_register(box->port, request->buffer, part, &request->mem);
 	if (error) {
 		finish(box, request, error);
 		return;
 	}
 	box->accepted++;
+	request->rest_is_read = !request->pointer;
 	answer->letter.header.kind = ACCEPT;
 	answer->letter.length = request->mem.size;
 	answer->letter.address = request->mem.address;
 	answer->letter.receive_ticket = nicam_ticket_give(box, request, source, ACCEPTED);
+}
+
+static bool read_rest(struct nicam_mailbox *box, struct request *request)
+{
+	if (!request->rest_is_read)
+		request->rest_is_read = read_from_sender(box, request, request->mem.size);
+	return request->rest_is_read;
+}
+
+/* Under the lock, once the answer has left. Its request may have ended by then. */
+static void follow_up(struct nicam_mailbox *box, const struct answer *answer)
+{
+	struct request *request =
+		nicam_ticket_find(box, answer->rank, answer->letter.receive_ticket, ACCEPTED);
+
+	if (request)
+		read_rest(box, request);
+}
+
+static bool is_acceptance(const struct answer *answer)
+{
+	return answer->rank >= 0 && answer->letter.header.kind == ACCEPT;
+}
+
+/* From the handler, which may send under the lock. */
+static inline void answer_now(struct nicam_mailbox *box, const struct answer *answer)
+{
+	send_answer(box, answer);
+	if (unlikely(is_acceptance(answer)))
+		follow_up(box, answer);
 }
 
 static inline void deliver(struct nicam_mailbox *box, struct request *request,
@@ -61,6 +129,7 @@ static inline void deliver(struct nicam_mailbox *box, struct request *request,
 		return;
 	}
 	request->send_ticket = arrival->ticket;
+	request->pointer = arrival->pointer;
 	if (box->accepted < ACCEPTED_MAX) {
 		accept(box, request, answer);
 		return;
@@ -113,29 +182,36 @@ void nicam_msg_arrive(struct nicam_mailbox *box, const struct arrival *arrival, 
 	} else {
 		keep(box, *arrival, sync, &answer);
 	}
-	send_answer(box, &answer);
+	answer_now(box, &answer);
 }
 
 void nicam_msg_landed(struct nicam_mailbox *box, int source, const struct letter *letter)
 {
 	struct request *request = nicam_ticket_find(box, source, letter->receive_ticket, ACCEPTED);
 	struct answer answer = taken(source, letter->send_ticket);
+	bool landed = letter->header.has_data;
+	bool again = request && landed && !read_rest(box, request);
 
-	send_answer(box, &answer);
+	if (!again)
+		send_answer(box, &answer);
 	if (request) {
 		nicam_ticket_drop(box, request);
 		nicam_unregister(box->port, &request->mem);
 		box->accepted--;
+	}
+	if (again) {
+		__atomic_store_n(&request->state, DEFERRED, __ATOMIC_RELAXED);
+		STAILQ_INSERT_HEAD(&box->deferred, request, link);
+	} else if (request) {
 		finish(box, request,
-		       letter->header.has_data ?
-			       0 :
-			       nicam_msg_say(box, -EIO, "rank %d could not send a message's data",
-					     source));
+		       landed ? 0 :
+				nicam_msg_say(box, -EIO, "rank %d could not send a message's data",
+					      source));
 	}
 	while (box->accepted < ACCEPTED_MAX && (request = STAILQ_FIRST(&box->deferred))) {
 		STAILQ_REMOVE_HEAD(&box->deferred, link);
 		accept(box, request, &answer);
-		send_answer(box, &answer);
+		answer_now(box, &answer);
 	}
 }
 
@@ -171,6 +247,11 @@ static void receive_kept(struct nicam_mailbox *box, struct request *request,
 	pthread_mutex_unlock(&box->lock);
 	free(claim);
 	send_answer(box, &answer);
+	if (unlikely(is_acceptance(&answer))) {
+		pthread_mutex_lock(&box->lock);
+		follow_up(box, &answer);
+		pthread_mutex_unlock(&box->lock);
+	}
 }
 
 int nicam_msg_receive_nb(struct nicam_mailbox *box, struct nicam_match match, void *buffer,

@@ -37,7 +37,10 @@ static bool spend_credit(struct peer *peer, int64_t cost)
 
 static int offer(struct nicam_mailbox *box, int rank, struct header header, struct request *request)
 {
-	struct letter letter = { .header = header, .length = request->room };
+	struct letter letter = { .header = header,
+				 .length = request->room,
+				 .address = (uintptr_t)request->buffer,
+				 .seal = (uintptr_t)&box->seal };
 	int error;
 
 	letter.header.kind = OFFER;

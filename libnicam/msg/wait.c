@@ -127,6 +127,8 @@ static void gather(struct loss *loss)
 			nicam_match_unpost(&request->posted);
 		else if (request->state != DEFERRED)
 			nicam_ticket_drop(box, request);
+		if (request->state == OFFERED)
+			__atomic_store_n(&box->seal, 0, __ATOMIC_SEQ_CST);
 		if (request->state == ACCEPTED) {
 			nicam_unregister(box->port, &request->mem);
 			box->accepted--;

@@ -54,29 +54,48 @@ void nicam_cross_withdraw(struct nicam_port *port, u32 id)
 		nanosleep(&(struct timespec){ .tv_nsec = 50 * NICAM_MICROSECOND }, NULL);
 }
 
-static bool pid_is_right(struct nicam_port *port, const struct nicam_neighbour *neighbour)
+/* The key comes first, in the same call, since the pid of a dead neighbour may be another's. */
+bool nicam_cross_read(struct nicam_port *port, u32 index, const struct nicam_piece *pieces,
+		      u32 count)
 {
+	struct nicam_neighbour *neighbour = &port->node.neighbours[index];
 	const struct nicam_exposed *exposed = &neighbour->station->exposed;
 	u64 key = 0;
-	struct iovec here = { &key, sizeof(key) }, there = { (void *)exposed->key, sizeof(key) };
+	struct iovec here[1 + NICAM_PIECES_MAX] = { { &key, sizeof(key) } };
+	struct iovec there[1 + NICAM_PIECES_MAX] = { { (void *)exposed->key, sizeof(key) } };
+	size_t total = sizeof(key);
+	ssize_t done;
 
-	return process_vm_readv(exposed->pid, &here, 1, &there, 1, 0) == sizeof(key) &&
-	       key == port->entries[neighbour->rank].identity.key;
+	for (u32 i = 0; i < count; i++) {
+		here[1 + i] = (struct iovec){ pieces[i].to, pieces[i].length };
+		there[1 + i] =
+			(struct iovec){ (void *)(uintptr_t)pieces[i].from, pieces[i].length };
+		total += pieces[i].length;
+	}
+	done = process_vm_readv(exposed->pid, here, 1 + count, there, 1 + count, 0);
+	if (key == port->entries[neighbour->rank].identity.key)
+		return (size_t)done == total;
+	nicam_store(&neighbour->crossing, REFUSED);
+	return false;
+}
+
+bool nicam_cross_is_allowed(struct nicam_port *port, u32 index)
+{
+	struct nicam_neighbour *neighbour = &port->node.neighbours[index];
+
+	if (nicam_load(&neighbour->crossing) == UNTRIED)
+		nicam_store(&neighbour->crossing,
+			    nicam_cross_read(port, index, NULL, 0) ? ALLOWED : REFUSED);
+	return nicam_load(&neighbour->crossing) == ALLOWED;
 }
 
 bool nicam_cross_takes(struct nicam_port *port, u32 index, const struct nicam_transfer *transfer)
 {
-	struct nicam_neighbour *neighbour = &port->node.neighbours[index];
 	u32 id = nicam_segment_of(transfer->address);
 
-	if ((transfer->code != NICAM_OP_PUT && transfer->code != NICAM_OP_GET) ||
-	    transfer->length < CROSS_BYTES_MIN || id < NICAM_SHARED_SEGMENTS ||
-	    id >= NICAM_SEGMENTS)
-		return false;
-	if (nicam_load(&neighbour->crossing) == UNTRIED)
-		nicam_store(&neighbour->crossing,
-			    pid_is_right(port, neighbour) ? ALLOWED : REFUSED);
-	return nicam_load(&neighbour->crossing) == ALLOWED;
+	return (transfer->code == NICAM_OP_PUT || transfer->code == NICAM_OP_GET) &&
+	       transfer->length >= CROSS_BYTES_MIN && id >= NICAM_SHARED_SEGMENTS &&
+	       id < NICAM_SEGMENTS && nicam_cross_is_allowed(port, index);
 }
 
 /* One call moves less than 2 GiB. */
@@ -95,7 +114,6 @@ static bool copy(int pid, u8 *place, const struct nicam_transfer *transfer)
 	return step > 0;
 }
 
-/* The pid is tried each time, since that of a neighbour that has died may be another's by now. */
 bool nicam_cross_run(struct nicam_port *port, u32 index, const struct nicam_transfer *transfer)
 {
 	struct nicam_neighbour *neighbour = &port->node.neighbours[index];
@@ -105,10 +123,8 @@ bool nicam_cross_run(struct nicam_port *port, u32 index, const struct nicam_tran
 	bool copied;
 	u8 *base;
 
-	if (!pid_is_right(port, neighbour)) {
-		nicam_store(&neighbour->crossing, REFUSED);
+	if (!nicam_cross_read(port, index, NULL, 0))
 		return false;
-	}
 	nicam_fetch_add(&port->node.own->exposed.copying, 1);
 	nicam_fetch_add(&window->users, 1);
 	base = nicam_acquire(&window->base);

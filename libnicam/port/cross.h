@@ -26,6 +26,13 @@ void nicam_cross_expose(struct nicam_port *port, const struct nicam_segment *seg
 /* Returns when no neighbour is copying. */
 void nicam_cross_withdraw(struct nicam_port *port, u32 id);
 
+/* What the kernel said when it was last asked. */
+bool nicam_cross_is_allowed(struct nicam_port *port, u32 neighbour);
+
+/* False unless all has been read, and from the right process. */
+bool nicam_cross_read(struct nicam_port *port, u32 neighbour, const struct nicam_piece *pieces,
+		      u32 count);
+
 bool nicam_cross_takes(struct nicam_port *port, u32 neighbour,
 		       const struct nicam_transfer *transfer);
 /* False if the neighbour has no such memory, or the kernel has begun to refuse. */

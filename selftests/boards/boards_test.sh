@@ -104,8 +104,11 @@ weighed() {
 without_ptrace() {
 	use_boards thread
 	hosts_up 1
-	job 2 setpriv --bounding-set -sys_ptrace "$SUITE" \
-		a_neighbour_that_the_kernel_closes_to_us_is_served_by_its_library
+	job 2 setpriv --bounding-set -sys_ptrace "$SUITE" "$1"
+}
+
+failed_send_is_not_read() {
+	NICAM_TIMEOUT=1 fails_with 42 'could not send' alone thread 1 a_send_that_has_failed_is_not_read_afterwards
 }
 
 stopped_for_long() {
@@ -177,7 +180,11 @@ for board; do
 done
 [[ $1 != "${NICAM_TEST_BRIEF-}" ]] || tap_finish
 if [[ $1 == thread ]]; then
-	tap_test neighbours_do_without_process_vm_writev without_ptrace
+	tap_test neighbours_do_without_process_vm_writev without_ptrace \
+		a_neighbour_that_the_kernel_closes_to_us_is_served_by_its_library
+	tap_test large_messages_do_without_process_vm_readv without_ptrace \
+		large_messages_go_on_when_the_kernel_closes_a_neighbour
+	tap_test failed_send_is_not_read_afterwards failed_send_is_not_read
 	tap_test copied_messages_do_not_hold_up_system_messages alone thread 1 \
 		copied_messages_that_wait_behind_a_system_message_do_not_hold_it_up
 fi

@@ -3,6 +3,7 @@
 #include <malloc.h>
 #include <nicam/msg.h>
 #include <pthread.h>
+#include <sys/prctl.h>
 
 #include "suite.h"
 
@@ -56,7 +57,7 @@ static void pass_round(size_t length, bool posted_first)
 
 CASE(tagged_messages_of_any_size_arrive_whole_early_or_late)
 {
-	static const size_t lengths[] = { 0, 1, 1009, 8177, LARGE - 1, LARGE, MIB + 3 };
+	static const size_t lengths[] = { 0, 1, 1009, 8177, LARGE - 1, LARGE, 81920, MIB + 3 };
 
 	open_box();
 	for (size_t i = 0; i < 2 * sizeof(lengths) / sizeof(lengths[0]); i++)
@@ -361,4 +362,36 @@ CASE(a_receive_from_a_port_that_has_closed_fails, ALONE)
 		OK(nicam_msg_send(box, 0, 0, NULL, 0) ?: nicam_msg_wait(box, &other));
 	}
 	nicam_port_close(lone);
+}
+
+CASE(large_messages_go_on_when_the_kernel_closes_a_neighbour, ALONE)
+{
+	open_box();
+	pass_round(MIB, true);
+	EQUAL(suite_stat("system_messages"), 0);
+	OK(prctl(PR_SET_DUMPABLE, 0) ?: nicam_sync(world));
+	pass_round(MIB, true);
+	pass_round(LARGE, false);
+	CHECK(suite_stat("system_messages"));
+}
+
+/* A message to a handler that is never set fails the sender's port, and no other. */
+CASE(a_send_that_has_failed_is_not_read_afterwards, ALONE)
+{
+	struct nicam_mem mem = suite_alloc(sizeof(uint64_t));
+	uint64_t *reused = nicam_pointer(port, 0, nicam_at(&mem, 0));
+	char *bytes = suite_buffer(LARGE);
+	int unset = suite_unused_handler();
+
+	open_box();
+	if (!rank) {
+		EQUAL(nicam_msg_send(box, 1, 0, bytes, LARGE), -ENOENT);
+		memset(bytes, 1, LARGE);
+		__atomic_store_n(reused, 1, __ATOMIC_RELEASE);
+		EVENTUALLY(false);
+	}
+	OK(nicam_msg_probe(box, from(0, 0), NULL, NULL) ?: nicam_send(port, 0, unset, NULL, 0));
+	EVENTUALLY(suite_read(reused));
+	EQUAL(nicam_msg_receive(box, from(0, 0), bytes, LARGE, NULL), -EIO);
+	nicam_abort(port, 42);
 }

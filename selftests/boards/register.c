@@ -140,6 +140,24 @@ CASE(copied_messages_that_wait_behind_a_system_message_do_not_hold_it_up, ALONE)
 	EQUAL(*word, 3);
 }
 
+CASE(a_neighbours_own_memory_can_be_read_and_no_other_nodes)
+{
+	uint64_t mine[2] = { (uintptr_t)mine, rank + 1 }, got = 0;
+	uint64_t(*all)[2] = suite_buffer(size * sizeof(mine));
+	struct nicam_piece pieces[2] = { { &got, 0, sizeof(got) }, { &got, 8, sizeof(got) } };
+	int result;
+
+	OK(nicam_allgather(world, mine, all, sizeof(mine)));
+	pieces[0].from = all[next][0] + sizeof(got);
+	result = nicam_read_neighbour(port, next, pieces, 1);
+	EQUAL(result, nicam_read_neighbour(port, next, NULL, 0));
+	CHECK(result ? result == -EOPNOTSUPP : got == next + 1ULL);
+	CHECK(result || nicam_node_of(port, next) == nicam_node_of(port, rank));
+	EQUAL(nicam_read_neighbour(port, next, pieces, 2), -EOPNOTSUPP);
+	EQUAL(nicam_read_neighbour(port, next, pieces, NICAM_PIECES_MAX + 1), -EINVAL);
+	OK(nicam_sync(world));
+}
+
 CASE(a_neighbour_that_the_kernel_closes_to_us_is_served_by_its_library, ALONE)
 {
 	put_and_get(suite_buffer(10000), 9000);
