@@ -113,9 +113,11 @@ bool nicam_board_read(struct nicam_port *port, struct nicam_rx *rx, u64 address,
 {
 	const void *from = nicam_board_object(port, rx, address, length);
 
-	if (from)
-		memcpy(to, from, length);
-	return from;
+	if (!from)
+		return false;
+	nicam_prefetch_after(from, length);
+	memcpy(to, from, length);
+	return true;
 }
 
 void nicam_board_copy_in(void *area, u32 size, u32 offset, const void *from, u32 length)

@@ -95,6 +95,8 @@ int nicam_pack_bytes(struct nicam_packer *packer)
 							       NICAM_OP_BYTES);
 		if (put)
 			op.address = transfer->address + transfer->done;
+		if (transfer->length - transfer->done > NICAM_PREFETCH_BYTES)
+			nicam_prefetch_after(transfer->from + transfer->done, op.length);
 		nicam_pack_append(slot, op, transfer->from + transfer->done);
 		transfer->done += op.length;
 	} while (transfer->done < transfer->length);

@@ -167,7 +167,7 @@ static void take_result(struct nicam_port *port, const struct nicam_fetch *fetch
 		nicam_copy_blocks(fetch->to, fetch->stride, result, fetch->block, fetch->block,
 				  fetch->length / fetch->block);
 	else
-		memcpy(fetch->to, result, fetch->length);
+		nicam_prefetch_after(memcpy(fetch->to, result, fetch->length), fetch->length);
 }
 
 static void finish_fetches(struct nicam_port *port, struct nicam_slot *slot, int status,

@@ -55,6 +55,22 @@ static inline void nicam_relax(void)
 #endif
 }
 
+#define NICAM_CACHE_LINE 64
+#define NICAM_PREFETCH_BYTES 8192
+#define NICAM_PREFETCH_PIECE_MIN 1024
+
+/*
+ * For a frame's piece of what may be a large transfer. memcpy() takes so short a piece
+ * from both ends, which hides from the processor that more will follow.
+ */
+static inline void nicam_prefetch_after(const void *piece, size_t length)
+{
+	if (length < NICAM_PREFETCH_PIECE_MIN)
+		return;
+	for (size_t offset = 0; offset < length; offset += NICAM_CACHE_LINE)
+		__builtin_prefetch((const u8 *)piece + NICAM_PREFETCH_BYTES + offset);
+}
+
 /* Returns a descriptor or a negative errno. The pages are taken as they are touched. */
 int nicam_memory_file(size_t size);
 
