@@ -282,11 +282,9 @@ NICAM_VERIFIED int nicam_apply_next(nicam_ctx *ctx, struct nicam_rx *rx, struct 
 	return result;
 }
 
-NICAM_VERIFIED int nicam_apply(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *peer,
-			       const struct nicam_frame *frame)
+int nicam_apply(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *peer,
+		const struct nicam_frame *frame)
 {
-	if (!rx)
-		return NICAM_APPLY_REFUSED;
 	rx->cursor = sizeof(struct nicam_header);
 	rx->out_length = sizeof(struct nicam_header);
 	for (u32 i = 0; i < OPS_MAX; i++) {
@@ -296,6 +294,9 @@ NICAM_VERIFIED int nicam_apply(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam
 			result = nicam_nic_apply(ctx, rx, peer, frame);
 		if (result != NICAM_APPLY_MORE)
 			return result;
+		/* That saves a call. */
+		if (rx->cursor == rx->length)
+			return NICAM_APPLY_DONE;
 	}
 	return NICAM_APPLY_REFUSED;
 }

@@ -132,7 +132,7 @@ NICAM_VERIFIED int nicam_lane_apply(nicam_ctx *ctx, struct nicam_rx *rx, struct 
 	return false;
 }
 
-/* Copies the lane's next frame to rx->unheld if it is held. Returns its length, or 0. */
+/* Copies the lane's next frame, which is held, to rx->unheld. Returns its length, or 0. */
 NICAM_VERIFIED int nicam_lane_unhold(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *peer)
 {
 	struct nicam_state *state;
@@ -142,8 +142,6 @@ NICAM_VERIFIED int nicam_lane_unhold(nicam_ctx *ctx, struct nicam_rx *rx, struct
 	if (!rx || !peer)
 		return 0;
 	lane = lane_of(rx, peer);
-	if (!is_held(lane, lane->next))
-		return 0;
 	state = nicam_board_state(ctx, rx);
 	if (!state)
 		return 0;
@@ -166,7 +164,7 @@ static void sort_frame(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *p
 	if (seq == lane->next) {
 		if (!nicam_lane_apply(ctx, rx, peer, frame, length))
 			return;
-		for (int i = 0; i < NICAM_WINDOW; i++) {
+		for (int i = 0; i < NICAM_WINDOW && is_held(lane, lane->next); i++) {
 			length = nicam_lane_unhold(ctx, rx, peer);
 			if (!length || !nicam_lane_apply(ctx, rx, peer, &rx->unheld, length))
 				break;
@@ -188,14 +186,11 @@ static void sort_frame(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *p
 		nicam_lane_apply(ctx, rx, peer, frame, length);
 }
 
-NICAM_VERIFIED int nicam_lane_receive(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *peer,
-				      const struct nicam_frame *frame, u32 length)
+int nicam_lane_receive(nicam_ctx *ctx, struct nicam_rx *rx, struct nicam_peer *peer,
+		       const struct nicam_frame *frame, u32 length)
 {
-	u32 *claimed;
+	u32 *claimed = &rx->claimed[rx->lane & NICAM_FLAG_LANE];
 
-	if (!rx || !peer || !frame)
-		return NICAM_BUSY;
-	claimed = &rx->claimed[rx->lane & NICAM_FLAG_LANE];
 	if (!*claimed && nicam_cas(&lane_of(rx, peer)->busy, 0, 1))
 		return NICAM_BUSY;
 	*claimed = 1;

@@ -14,13 +14,13 @@ static bool same_endpoint(const struct nicam_endpoint *a, const struct nicam_end
 	       a->port == b->port;
 }
 
-NICAM_VERIFIED int nicam_receive_screen(nicam_ctx *ctx, struct nicam_rx *rx,
-					const struct nicam_header *header, u32 length)
+int nicam_receive_screen(nicam_ctx *ctx, struct nicam_rx *rx, const struct nicam_header *header,
+			 u32 length)
 {
 	struct nicam_state *state;
 	struct nicam_peer *peer;
 
-	if (!rx || !header || length < sizeof(*header) || length % 8)
+	if (length < sizeof(*header) || length % 8)
 		return NICAM_STRAY;
 	state = nicam_board_state(ctx, rx);
 	if (!state || header->version != NICAM_WIRE_VERSION || header->key != state->key)
@@ -93,12 +93,12 @@ NICAM_VERIFIED int nicam_receive(nicam_ctx *ctx, struct nicam_rx *rx,
 	return NICAM_TAKEN;
 }
 
-NICAM_VERIFIED int nicam_receive_end(nicam_ctx *ctx, struct nicam_rx *rx)
+int nicam_receive_end(nicam_ctx *ctx, struct nicam_rx *rx)
 {
 	struct nicam_mapped *mapped;
 	struct nicam_peer *peer;
 
-	if (!rx || !rx->frames)
+	if (!rx->frames)
 		return false;
 	peer = nicam_board_peer(ctx, rx, rx->peer);
 	for (int lane = 0; peer && lane < NICAM_LANES; lane++) {

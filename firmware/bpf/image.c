@@ -30,8 +30,7 @@
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
-int nicam_bpf_admit(struct __sk_buff *skb, struct workspace *work);
-int nicam_bpf_claim(struct __sk_buff *skb);
+int nicam_bpf_admit(struct __sk_buff *skb);
 int nicam_bpf_end(struct __sk_buff *skb, struct workspace *work);
 int nicam_ingress(struct __sk_buff *skb);
 
@@ -111,18 +110,15 @@ static __always_inline void learn_link(struct nicam_bpf_link *link, struct __sk_
 }
 
 /* Copies in the first frame and checks it. True if the firmware should serve it here. */
-NICAM_VERIFIED int nicam_bpf_admit(struct __sk_buff *skb, struct workspace *work)
+static __always_inline bool check(struct __sk_buff *skb, struct workspace *work)
 {
 	bool v4 = skb->protocol == __cpu_to_be16(ETH_P_IP);
 	u32 headers = nicam_packet_length(v4);
 	const struct nicam_header *header;
 	struct nicam_bpf_peer *entry;
-	struct nicam_buffer *buffer;
+	struct nicam_buffer *buffer = &work->buffer;
 	int verdict;
 
-	if (!work)
-		return false;
-	buffer = &work->buffer;
 	buffer->offset = 0;
 	buffer->length = skb->len - headers;
 	buffer->frame_size =
@@ -146,8 +142,8 @@ NICAM_VERIFIED int nicam_bpf_admit(struct __sk_buff *skb, struct workspace *work
 	return verdict == NICAM_TAKEN;
 }
 
-/* Returns 1 + the index of a workspace that is claimed and set up for the buffer's port, or 0. */
-NICAM_VERIFIED int nicam_bpf_claim(struct __sk_buff *skb)
+/* Returns 1 + the index of a claimed workspace in which to serve the buffer, or 0. */
+NICAM_VERIFIED int nicam_bpf_admit(struct __sk_buff *skb)
 {
 	struct nicam_packet packet = {};
 	u32 port = find_port(skb, &packet);
@@ -158,7 +154,11 @@ NICAM_VERIFIED int nicam_bpf_claim(struct __sk_buff *skb)
 	work->packet = packet;
 	work->arrived = packet.ethernet;
 	work->rx.port = work->index << 16 | (port - 1);
-	return work->index + 1;
+	nicam_receive_begin(&work->rx);
+	if (check(skb, work) && !pass_up(work))
+		return work->index + 1;
+	nicam_release(&work->busy, 0);
+	return 0;
 }
 
 /* The cheapest wake-up is a datagram for the socket: a header of zeros, which the library skips. */
@@ -207,6 +207,11 @@ static __always_inline int serve(struct __sk_buff *skb, struct workspace *work)
 	struct nicam_buffer *buffer = &work->buffer;
 
 	work->pending = 0;
+	/* Where returns are guarded against speculation, each call costs 1% of a frame's trip. */
+	if (buffer->length == buffer->frame_size && is_cleared(work)) {
+		nicam_receive(skb, &work->rx, nicam_buffer_frame(buffer, 0), buffer->length);
+		return nicam_bpf_end(skb, work);
+	}
 	if (!load_rest(skb, buffer))
 		buffer->length = 0;
 	for (u32 i = 0; i < FRAMES_MAX && nicam_bpf_may_serve(work); i++) {
@@ -221,14 +226,12 @@ static __always_inline int serve(struct __sk_buff *skb, struct workspace *work)
 SEC("tc")
 int nicam_ingress(struct __sk_buff *skb)
 {
-	struct workspace *work = lookup(&workspaces, nicam_bpf_claim(skb) - 1);
-	int action = PASS;
+	struct workspace *work = lookup(&workspaces, nicam_bpf_admit(skb) - 1);
+	int action;
 
 	if (!work)
 		return PASS;
-	nicam_receive_begin(&work->rx);
-	if (nicam_bpf_admit(skb, work) && !nicam_bpf_pass_up(work))
-		action = serve(skb, work);
+	action = serve(skb, work);
 	nicam_release(&work->busy, 0);
 	return action;
 }

@@ -9,7 +9,6 @@
 /* A rank that reads nothing for so long may be stopped, and the image does all that it can. */
 #define PATIENCE 20000000ULL
 
-int nicam_bpf_pass_up(struct workspace *work);
 int nicam_bpf_may_serve(struct workspace *work);
 
 static __always_inline bool library_is_away(struct nicam_bpf_port *port)
@@ -82,17 +81,14 @@ static __always_inline void stall(struct workspace *work, struct nicam_lane *lan
 }
 
 /* Judges a buffer by its first frame, whose lane is claimed if the image is to serve it. */
-NICAM_VERIFIED int nicam_bpf_pass_up(struct workspace *work)
+static __always_inline bool pass_up(struct workspace *work)
 {
-	const struct nicam_header *header;
+	const struct nicam_header *header = (const void *)work->buffer.bytes;
 	struct nicam_bpf_peer *entry;
 	struct nicam_bpf_port *port;
 	enum fate fate;
 	u32 id, end;
 
-	if (!work)
-		return false;
-	header = &nicam_buffer_frame(&work->buffer, 0)->header;
 	if (header->type > NICAM_FRAME_PROBE && !(header->flags & NICAM_FLAG_BULK))
 		return false;
 	id = nicam_mask(header->flags, NICAM_FLAG_LANE);
@@ -114,26 +110,31 @@ NICAM_VERIFIED int nicam_bpf_pass_up(struct workspace *work)
 	return true;
 }
 
+/* The frame at hand needs no lane, or has its lane and needs no more. */
+static __always_inline bool is_cleared(struct workspace *work)
+{
+	const struct nicam_header *header = &nicam_buffer_frame(&work->buffer, 0)->header;
+
+	return header->type != NICAM_FRAME_DATA ||
+	       (!(header->flags & NICAM_FLAG_REGISTERED) &&
+		work->rx.claimed[nicam_mask(header->flags, NICAM_FLAG_LANE)]);
+}
+
 /*
  * False past the last frame. A device may have merged frames of several kinds: from one
  * that fails here on, they are lost.
  */
 NICAM_VERIFIED int nicam_bpf_may_serve(struct workspace *work)
 {
-	const struct nicam_header *header;
 	struct nicam_bpf_peer *entry;
-	u32 id;
+	u16 flags;
 
 	if (!work || work->buffer.offset >= work->buffer.length)
 		return false;
-	header = &nicam_buffer_frame(&work->buffer, 0)->header;
-	id = nicam_mask(header->flags, NICAM_FLAG_LANE);
-	if (header->type != NICAM_FRAME_DATA)
+	if (is_cleared(work))
 		return true;
-	if (header->flags & NICAM_FLAG_REGISTERED)
-		return false;
-	if (work->rx.claimed[id])
-		return true;
+	flags = nicam_buffer_frame(&work->buffer, 0)->header.flags;
 	entry = work->rx.frames ? peer_entry(&work->rx, work->rx.peer) : NULL;
-	return entry && claim_lane(work, &entry->peer, id) == CLAIMED;
+	return entry && !(flags & NICAM_FLAG_REGISTERED) &&
+	       claim_lane(work, &entry->peer, nicam_mask(flags, NICAM_FLAG_LANE)) == CLAIMED;
 }

@@ -10,6 +10,7 @@ struct span {
 } __attribute__((aligned(8)));
 
 int nicam_bpf_copy(struct span *to, const struct span *from, u32 length);
+int nicam_bpf_find_stream(struct workspace *work, struct nicam_peer *peer);
 int nicam_bpf_stream(struct __sk_buff *skb, struct workspace *work);
 
 static __always_inline void copy_block(struct span *to, const struct span *from, u64 offset)
@@ -46,18 +47,25 @@ static __always_inline bool put(struct nicam_rx *rx, const struct nicam_stream_h
 			      head->op.length);
 }
 
+/* Inlined, it would have the verifier go through the copying once for each count. */
+NICAM_VERIFIED int nicam_bpf_find_stream(struct workspace *work, struct nicam_peer *peer)
+{
+	return work && peer ? nicam_stream_find(&work->rx, peer, &work->buffer, NICAM_OP_PUT) : 0;
+}
+
 NICAM_VERIFIED int nicam_bpf_stream(struct __sk_buff *skb, struct workspace *work)
 {
 	struct nicam_peer *peer;
 	u32 count, done = 0;
 
-	if (!work || work->buffer.length == work->buffer.frame_size)
+	if (!work)
 		return 0;
 	peer = nicam_board_peer(skb, &work->rx, work->rx.peer);
-	count = peer ? nicam_stream_find(&work->rx, peer, &work->buffer, NICAM_OP_PUT) : 0;
-	while (done < count && put(&work->rx, nicam_stream_head(&work->buffer, done + 1)))
+	count = nicam_bpf_find_stream(work, peer);
+	while (done < NICAM_STREAM_MAX && done < count &&
+	       put(&work->rx, nicam_stream_head(&work->buffer, done + 1)))
 		done++;
-	if (!done)
+	if (!done || !peer)
 		return 0;
 	nicam_stream_pass(&work->rx, peer, &work->buffer, done);
 	work->rx.events |= NICAM_EVENT_MEMORY;
