@@ -60,8 +60,9 @@ bool nicam_progress_advance(struct nicam_core *core, u64 now)
 	return more;
 }
 
-static void set_alarm(struct nicam_progress *progress, u64 span)
+static void set_alarm(struct nicam_core *core, u64 span)
 {
+	struct nicam_progress *progress = &core->progress;
 	struct itimerspec when = {};
 
 	if (span != NICAM_NEVER)
@@ -69,6 +70,7 @@ static void set_alarm(struct nicam_progress *progress, u64 span)
 	if (span != NICAM_NEVER || progress->alarm_span != NICAM_NEVER)
 		timerfd_settime(progress->timer, 0, &when, NULL);
 	nicam_store(&progress->alarm_span, span);
+	progress->waits_at_alarm = nicam_load(&core->port.outbox.waits);
 }
 
 /* The latest that the thread may look in, supposing that the callers never come back. */
@@ -101,7 +103,7 @@ void nicam_leave(struct nicam_core *core)
 	u64 span = needed_span(core);
 
 	if (unlikely(span < core->progress.alarm_span))
-		set_alarm(&core->progress, span);
+		set_alarm(core, span);
 	nicam_step_aside(core);
 }
 
@@ -218,7 +220,7 @@ static u32 plan_next_pass(struct nicam_core *core, bool attended, bool streaming
 		watch_socket(core);
 	if (!attended) {
 		watch_board(&core->port);
-		set_alarm(progress, unattended_span(core, nicam_now()));
+		set_alarm(core, unattended_span(core, nicam_now()));
 		return events;
 	}
 	/*
@@ -230,7 +232,7 @@ static u32 plan_next_pass(struct nicam_core *core, bool attended, bool streaming
 	if (events & ~NICAM_EVENT_SENT || !progress->watching || core->port.board_unwatched)
 		span = nicam_min(span, progress->tick);
 	if (span < progress->alarm_span)
-		set_alarm(progress, span);
+		set_alarm(core, span);
 	return 0;
 }
 
@@ -266,7 +268,7 @@ static void look_again(struct nicam_core *core)
 	nicam_progress_advance(core, nicam_now());
 	span = unattended_span(core, nicam_now());
 	if (span < core->progress.alarm_span)
-		set_alarm(&core->progress, span);
+		set_alarm(core, span);
 	nicam_step_aside(core);
 }
 
@@ -281,6 +283,14 @@ static u64 attention(struct nicam_core *core, bool woken_by_frame)
 		progress->idle_wakes++;
 	progress->data_frames_seen = core->port.data_frames;
 	return progress->idle_wakes == IDLE_WAKES ? progress->tick : ATTENTION;
+}
+
+/* Those that go from burst to wait to burst are seldom caught waiting, yet need no help. */
+static bool callers_loop(struct nicam_core *core)
+{
+	u32 waits = nicam_load(&core->port.outbox.waits) - core->progress.waits_at_alarm;
+
+	return waits && waits * SHORT_SPAN >= core->progress.alarm_span;
 }
 
 /* Returns whether to make another pass at once. */
@@ -299,7 +309,7 @@ static bool make_pass(struct nicam_core *core, const bool *ready)
 	/* The caller may have come, or handed over, while we waited for the lock. */
 	attended = now < nicam_load(&core->progress.attended_at) +
 				   attention(core, ready[SOCKET] || ready[BOARD]) ||
-		   nicam_load(&core->progress.waiters);
+		   nicam_load(&core->progress.waiters) || (ready[TIMER] && callers_loop(core));
 	more = serve_port(core, ready, nicam_now());
 	events = plan_next_pass(core, attended, streaming, ready[TIMER]);
 	nicam_step_aside(core);

@@ -14,6 +14,7 @@ struct nicam_progress {
 	int epoll, timer;
 	bool watching; /* The thread will wake for the socket. */
 	u64 alarm_span; /* How far off the thread's timer was set, or NICAM_NEVER. */
+	u32 waits_at_alarm;
 	u64 tick, short_span;
 	u32 activity_seen;
 	u64 active_at;
