@@ -56,12 +56,19 @@ NICAM_VECTORISED static u32 add_row(const struct nicam_regions *regions, long ro
 		u64 above = row ? starts[word - words] : 0,
 		    joined = row ? pack_bits(up + word * WORD) : 0;
 		u32 count = __builtin_popcountll(here);
+		u64 todo = joined & (here | above | ~(joined << 1 | carried));
 
 		starts[word] = here;
-		for (u32 i = 0; i < count; i++)
-			parents[runs + i] = runs + i;
-		for (u64 todo = joined & (here | above | ~(joined << 1 | carried)); todo;
-		     todo &= todo - 1) {
+		/* Where all edges are upright, each run goes on from the one above it. */
+		if (here == above && !(here & ~joined)) {
+			for (u32 i = 0; i < count; i++)
+				parents[(size_t)runs + i] = parents[(size_t)runs_above + i];
+			todo &= ~here;
+		} else {
+			for (u32 i = 0; i < count; i++)
+				parents[(size_t)runs + i] = runs + i;
+		}
+		for (; todo; todo &= todo - 1) {
 			u64 so_far = todo ^ (todo - 1);
 
 			nicam_unite(parents, runs + __builtin_popcountll(here & so_far) - 1,
