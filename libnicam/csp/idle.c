@@ -194,14 +194,18 @@ struct nicam_process *nicam_idle_search(struct nicam_worker *worker)
 	u64 now = nicam_now(), began = now, looked = now, stirred = now;
 	struct nicam_process *process = do_chores(worker, now);
 	bool stole = false, polls;
+	u64 nap = NAP;
 
 	if (process)
 		return process;
 	polls = !nicam_fetch_add(&runtime->searching, 1) && nicam_load(&runtime->poll);
 	do {
 		if (now - began >= (polls && nicam_load(&runtime->outside) ? POLL : SPIN)) {
-			u64 nap = nicam_min(nicam_max((now - began) / 8, NAP), NAP_MAX);
-
+			/* Even a long queue may turn over within a long nap, so a short one
+			 * follows. */
+			nap = nap > NAP && stirred == looked ?
+				      NAP :
+				      nicam_min(nicam_max((now - began) / 8, NAP), NAP_MAX);
 			if (rest(worker, now, nap, now - stirred < WATCH))
 				began = stirred = nicam_now();
 		} else if (now - began >= POLL_ALONE) {
