@@ -14,6 +14,7 @@
 #define PATIENCE (10 * NICAM_MICROSECOND)
 #define SPIN (100 * NICAM_MICROSECOND)
 #define NAP (100 * NICAM_MICROSECOND)
+#define SHORT_NAP (20 * NICAM_MICROSECOND)
 #define NAP_MAX NICAM_MILLISECOND
 
 /* The watch ends when nothing has been made ready for so long. */
@@ -204,7 +205,7 @@ struct nicam_process *nicam_idle_search(struct nicam_worker *worker)
 			/* Even a long queue may turn over within a long nap, so a short one
 			 * follows. */
 			nap = nap > NAP && stirred == looked ?
-				      NAP :
+				      SHORT_NAP :
 				      nicam_min(nicam_max((now - began) / 8, NAP), NAP_MAX);
 			if (rest(worker, now, nap, now - stirred < WATCH))
 				began = stirred = nicam_now();
