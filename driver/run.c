@@ -13,6 +13,9 @@
 #include "segment.h"
 #include "trace.h"
 
+/* In a shorter frame, a second copy costs less than it takes to avoid one. */
+#define DIRECT_BYTES_MIN 512
+
 /* A CPU's own. All ports share it. */
 struct workspace {
 	spinlock_t lock; /* Held for a run. Only nicam_run_barrier() contends for it. */
@@ -97,17 +100,24 @@ static void read_source(struct nicam_endpoint *source, const struct sk_buff *skb
 	source->port = udp_hdr(skb)->source;
 }
 
+/*
+ * True for a frame that is one put, and can no longer come to be held. Only
+ * nicam_board_write() will then read past its head, so the rest may stay where it arrived.
+ */
 static bool goes_direct(struct nicam_port *port, struct workspace *workspace, u32 offset,
 			u32 length)
 {
-	struct nicam_header *header = &workspace->bounce.header;
+	const struct nicam_header *header = &workspace->bounce.header;
+	const struct nicam_op *op = (const void *)(header + 1);
 	struct nicam_peer *peer;
 
-	if (length <= NICAM_DIRECT_BYTES_MIN ||
+	if (length <= DIRECT_BYTES_MIN ||
 	    skb_copy_bits(workspace->skb, offset, &workspace->bounce, NICAM_FRAME_HEAD))
 		return false;
 	peer = nicam_board_peer(port, &workspace->rx, header->peer);
-	return peer && nicam_receive_is_direct(peer, header, length);
+	return peer && header->type == NICAM_FRAME_DATA && !(header->flags & NICAM_FLAG_LANE) &&
+	       op->code == NICAM_OP_PUT && nicam_pad(op->length) == length - NICAM_FRAME_HEAD &&
+	       header->seq == nicam_load(&peer->lanes[NICAM_LANE_REQUEST].next);
 }
 
 /* Only the linear part is used in place: the pages may be a local sender's, and still change. */

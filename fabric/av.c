@@ -5,7 +5,7 @@
 #include "provider.h"
 
 /* What nicam_port_open() allows. */
-#define PEERS_MAX 65535
+#define PEERS_MAX (NICAM_RANKS_MAX - 1)
 
 static struct av *av_of(struct fid_av *fid)
 {

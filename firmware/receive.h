@@ -31,24 +31,6 @@ static inline void nicam_receive_begin(struct nicam_rx *rx)
 
 #define NICAM_FRAME_HEAD (sizeof(struct nicam_header) + sizeof(struct nicam_op))
 
-/* In a shorter frame, a second copy costs less than it takes to avoid one. */
-#define NICAM_DIRECT_BYTES_MIN 512
-
-/*
- * True for a frame, known by its first NICAM_FRAME_HEAD bytes, that is one put
- * and can no longer come to be held. Only nicam_board_write() will then read
- * the rest, so a board may leave it where it arrived.
- */
-static inline bool nicam_receive_is_direct(struct nicam_peer *peer,
-					   const struct nicam_header *header, u32 length)
-{
-	const struct nicam_op *op = (const struct nicam_op *)(header + 1);
-
-	return header->type == NICAM_FRAME_DATA && !(header->flags & NICAM_FLAG_LANE) &&
-	       op->code == NICAM_OP_PUT && nicam_pad(op->length) == length - NICAM_FRAME_HEAD &&
-	       header->seq == nicam_load(&peer->lanes[NICAM_LANE_REQUEST].next);
-}
-
 /* Says what a frame is, from its header alone. NICAM_TAKEN means that it would be. */
 int nicam_receive_screen(nicam_ctx *ctx, struct nicam_rx *rx, const struct nicam_header *header,
 			 u32 length);

@@ -25,6 +25,9 @@ const char *nicam_version(void);
 
 /* Jobs */
 
+/* In a job, or at a port without one, which counts itself. */
+#define NICAM_RANKS_MAX 65536
+
 /* Joins the job that the launcher started; without a launcher, the job is this one rank. */
 int nicam_init(struct nicam_port **port);
 

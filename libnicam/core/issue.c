@@ -35,28 +35,3 @@ int nicam_issue_locked(struct nicam_core *core, int rank, struct nicam_transfer 
 	nicam_leave(core);
 	return error;
 }
-
-/* A transfer leaves its backlog when first contact has been made. */
-int nicam_connect(struct nicam_port *port, int rank)
-{
-	struct nicam_request request;
-	struct nicam_transfer nothing = { .code = NICAM_OP_END, .request = &request };
-	int error = nicam_issue_check(port, rank, &request);
-
-	if (error || nicam_acquire(&port->entries[rank].neighbour) != NICAM_REMOTE)
-		return error;
-	return nicam_issue_and_wait(port, &request, nicam_issue(port, rank, &nothing, 1, true));
-}
-
-int nicam_ping(struct nicam_port *port, int rank)
-{
-	int error = nicam_check_rank(port, rank);
-
-	if (error)
-		return error;
-	nicam_lock(port);
-	nicam_outbox_ping(port, rank, (struct nicam_transfer){ .code = NICAM_OP_END });
-	error = port->entries[rank].conn ? port->entries[rank].conn->error : 0;
-	nicam_leave(nicam_core_of(port));
-	return error;
-}

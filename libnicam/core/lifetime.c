@@ -7,6 +7,8 @@
 #include "../job/roster.h"
 #include "wait.h"
 
+_Static_assert(NICAM_RANKS_MAX == NICAM_PEERS_MAX, "the public limit is the boards'");
+
 /* Every rank is known to be running by then, so silence means a firewall or a missing route. */
 #define START_CONTACT_TIMEOUT (8 * NICAM_SECOND)
 

@@ -4,7 +4,6 @@
  * take their CPU. So the thread then listens to nothing, and looks in once a
  * tick. When it finds them gone, it listens again.
  */
-#include <signal.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/timerfd.h>
@@ -355,7 +354,6 @@ int nicam_progress_start(struct nicam_core *core)
 {
 	struct nicam_progress *progress = &core->progress;
 	struct nicam_port *port = &core->port;
-	sigset_t all, before;
 	int error;
 
 	progress->alarm_span = NICAM_NEVER;
@@ -372,15 +370,10 @@ int nicam_progress_start(struct nicam_core *core)
 	    add_source(core, port->board_fd, BOARD, 0))
 		return nicam_report(port, -errno, "cannot set up the progress thread: %m");
 
-	/* The program's signals are for the program's threads. */
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	error = pthread_create(&progress->thread, NULL, run_thread, core);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	error = nicam_thread_start(&progress->thread, "nicam_progress", run_thread, core);
 	if (error)
-		return nicam_report(port, -error, "cannot start the progress thread: %s",
-				    strerror(error));
-	pthread_setname_np(progress->thread, "nicam_progress");
+		return nicam_report(port, error, "cannot start the progress thread: %s",
+				    strerror(-error));
 	progress->running = true;
 	return 0;
 }

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* What a port can tell about itself and its peers. */
-#include <string.h>
-
 #include "core.h"
 
 const char *nicam_version(void)
@@ -35,35 +33,6 @@ int nicam_node_of(const struct nicam_port *port, int rank)
 		return (int)port->entries[rank].node;
 	return nicam_report(port, -EINVAL, "there is no rank %d; the highest is %u", rank,
 			    port->size - 1);
-}
-
-void nicam_port_name(const struct nicam_port *port, struct nicam_name *name)
-{
-	memcpy(name, &port->identity, sizeof(*name));
-}
-
-int nicam_peer_add(struct nicam_port *port, const struct nicam_name *name)
-{
-	struct nicam_identity identity;
-	struct nicam_endpoint first;
-	int index;
-
-	memcpy(&identity, name, sizeof(identity));
-	if (!identity.version || !nicam_identity_endpoint(&identity, 0, &first))
-		return nicam_report(port, -EINVAL,
-				    "that is not the name of a port with an address");
-	if (nicam_peer_check(port, &identity, nicam_load(&port->peer_count)))
-		return -EPROTO;
-
-	nicam_lock(port);
-	index = nicam_peer_find(port, identity.key);
-	if (index < 0)
-		index = nicam_peer_enter(port, &identity);
-	nicam_unlock(port);
-	if (index < 0)
-		return nicam_report(port, index, "the port has room for %u peers, and no more",
-				    port->peer_room - 1);
-	return index;
 }
 
 const char *nicam_board(const struct nicam_port *port)

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Private pages that move into a segment, and keep their address. */
 #include <sched.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -95,11 +94,9 @@ static int move_pages(struct nicam_segment *segment, struct share *share)
 static int move_in(struct nicam_segment *segment, void *context)
 {
 	struct share *share = context;
-	sigset_t all, before;
+	sigset_t before = nicam_signals_block();
 	int error;
 
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
 	pthread_mutex_lock(&shares_lock);
 	nicam_store(&moving, true);
 	error = move_pages(segment, share);
@@ -109,7 +106,7 @@ static int move_in(struct nicam_segment *segment, void *context)
 		shares = share;
 	}
 	pthread_mutex_unlock(&shares_lock);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	nicam_signals_restore(&before);
 
 	if (error)
 		return nicam_report(share->port, error, "cannot share the %zu bytes at %p: %s",

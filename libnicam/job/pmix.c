@@ -5,7 +5,6 @@
  */
 #include <dlfcn.h>
 #include <pmix.h>
-#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -118,13 +117,10 @@ static const struct nicam_launcher pmix_launcher = {
 /* libpmix starts a thread, which must not take the program's signals. */
 static int connect_to_server(void)
 {
-	pmix_status_t status;
-	sigset_t all, before;
+	sigset_t before = nicam_signals_block();
+	pmix_status_t status = pmix.Init(&self, NULL, 0);
 
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	status = pmix.Init(&self, NULL, 0);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	nicam_signals_restore(&before);
 	if (status == PMIX_SUCCESS)
 		return 0;
 	return nicam_report(

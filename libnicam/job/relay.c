@@ -2,7 +2,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <pthread.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
 
@@ -93,20 +92,13 @@ static void *run_relay(void *unused)
 	return NULL;
 }
 
-/* The program's signals are for the program's threads. */
 static int start_thread(void)
 {
-	sigset_t all, before;
 	pthread_t thread;
-	int error;
+	int error = nicam_thread_start(&thread, "nicam_relay", run_relay, NULL);
 
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	error = pthread_create(&thread, NULL, run_relay, NULL);
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	if (error)
-		return -error;
-	pthread_setname_np(thread, "nicam_relay");
+		return error;
 	pthread_detach(thread);
 	return 0;
 }

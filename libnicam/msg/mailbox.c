@@ -138,7 +138,7 @@ int nicam_mailbox_open(struct nicam_port *port, int handler, struct nicam_mailbo
 	box->handler = handler;
 	box->seal = SEAL;
 	/* Only the entries of peers that are spoken to are ever touched. */
-	box->peers = calloc(PEERS_MAX, sizeof(*box->peers));
+	box->peers = calloc(NICAM_RANKS_MAX, sizeof(*box->peers));
 	pthread_mutex_init(&box->lock, NULL);
 	nicam_matcher_init(&box->matcher);
 	TAILQ_INIT(&box->claimed);

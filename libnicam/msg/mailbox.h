@@ -20,8 +20,6 @@
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
-#define PEERS_MAX 65536
-
 enum kind {
 	EAGER,
 	OFFER,

@@ -6,7 +6,6 @@
 #include "../port/system.h"
 #include "kernel.h"
 
-#define NICAM_CACHE_LINE 64
 /* Swaps of edges that may be under way. */
 #define NICAM_SWAPS 4
 

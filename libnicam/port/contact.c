@@ -128,6 +128,11 @@ void nicam_contact_run(struct nicam_port *port, u64 now)
 	nicam_store(&port->contact_deadline, deadline);
 }
 
+static bool is_to_be_met(struct nicam_port *port, const struct nicam_contact *contact)
+{
+	return nicam_meet_is_wanted(port) && contact->node == port->node.id;
+}
+
 static void adopt_path(struct nicam_port *port, struct nicam_conn *conn,
 		       const struct nicam_datagram *datagram, const struct nicam_contact *contact)
 {
@@ -224,7 +229,7 @@ static int prepare_board(struct nicam_port *port, struct nicam_conn *conn,
 			 const struct nicam_datagram *datagram, const struct nicam_contact *contact,
 			 u32 length)
 {
-	if (nicam_meet_is_wanted(port) && contact->node == port->node.id)
+	if (is_to_be_met(port, contact))
 		return 0;
 	if (port->board->expect)
 		port->board->expect(port, datagram->ifindex);
@@ -255,7 +260,7 @@ void nicam_contact_receive(struct nicam_port *port, const struct nicam_datagram 
 		take_hello(port, conn, datagram, contact);
 	} else if (contact->step == NICAM_CONTACT_ECHO && conn->state == NICAM_CONN_GREETING) {
 		adopt_path(port, conn, datagram, contact);
-		if (nicam_meet_is_wanted(port) && contact->node == port->node.id)
+		if (is_to_be_met(port, contact))
 			conn->tag = contact->tag;
 		conn->state = NICAM_CONN_COMMITTING;
 		conn->tries = 0;

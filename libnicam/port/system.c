@@ -55,3 +55,28 @@ void nicam_close(int fd)
 	if (fd >= 0)
 		close(fd);
 }
+
+sigset_t nicam_signals_block(void)
+{
+	sigset_t all, before;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	return before;
+}
+
+void nicam_signals_restore(const sigset_t *before)
+{
+	pthread_sigmask(SIG_SETMASK, before, NULL);
+}
+
+int nicam_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument)
+{
+	sigset_t before = nicam_signals_block();
+	int error = pthread_create(thread, NULL, run, argument);
+
+	nicam_signals_restore(&before);
+	if (!error)
+		pthread_setname_np(*thread, name);
+	return -error;
+}

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* Time, mappings and descriptors, in the forms that the library uses. */
+/* Time, mappings, descriptors and threads, in the forms that the library uses. */
 #ifndef NICAM_SYSTEM_H
 #define NICAM_SYSTEM_H
 
 #include <errno.h>
 #include <nicam_board.h>
+#include <pthread.h>
+#include <signal.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -86,5 +88,12 @@ void *nicam_map_aligned(int fd, size_t size, size_t alignment);
 /* Both accept the value that means none. */
 void nicam_unmap(void *base, size_t size);
 void nicam_close(int fd);
+
+/* Blocks all of the calling thread's signals, and returns the mask to restore. */
+sigset_t nicam_signals_block(void);
+void nicam_signals_restore(const sigset_t *before);
+
+/* The thread takes no signal, since those are for the program's own. Returns 0 or -errno. */
+int nicam_thread_start(pthread_t *thread, const char *name, void *(*run)(void *), void *argument);
 
 #endif

@@ -78,15 +78,18 @@ without_the_right_to_load_bpf() {
 }
 
 # Both ranks wait to be killed, so that neither's end can hide what the other has to say.
-stale_address_is_refused() {
+is_refused() {
 	use_boards "$1"
 	hosts_up "$2"
 	mkfifo said
-	nicam_run -n 2 "$LIB/on-node" "$2" "$SUITE" \
-		a_put_to_unregistered_memory_is_refused_and_raises_no_flag >said &
+	nicam_run -n 2 "$LIB/on-node" "$2" "$SUITE" "$3" >said &
 	timeout 120 head -n 2 said | sort >lines
 	kill "$!"
 	[[ $(<lines) == $'refused\nuntouched' ]]
+}
+
+stale_address_is_refused() {
+	is_refused "$@" a_put_to_unregistered_memory_is_refused_and_raises_no_flag
 }
 
 # alone BOARD NODES CASE
@@ -162,6 +165,9 @@ for board; do
 	tap_test "$board: tools_run_and_name_it" tools_name_the_board "$board"
 	tap_test "$board: unregistered_memory_is_refused_across_nodes" stale_address_is_refused "$board" 2
 	tap_test "$board: unregistered_memory_is_refused_on_one_node" stale_address_is_refused "$board" 1
+	for name in large_put_stops_at_the_end_of_{registered_memory,a_segment}; do
+		tap_test "$board: $name" is_refused "$board" 2 "a_$name"
+	done
 	if [[ $board != module ]]; then
 		tap_test "$board: idle_peer_costs_under_a_kibibyte" weighed "$board" 2 an_idle_peer_costs_under_a_kibibyte
 		tap_test "$board: unexpected_messages_take_bounded_memory" weighed "$board" 2 unexpected_messages_take_bounded_memory

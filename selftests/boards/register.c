@@ -238,6 +238,44 @@ CASE(a_put_to_unregistered_memory_is_refused_and_raises_no_flag, ALONE)
 	pause();
 }
 
+/* Earlier puts open the window, so that the end falls in the middle of a batch of frames. */
+static void overrun(struct nicam_addr place, const char *own, size_t length, size_t guard)
+{
+	char *bytes = suite_buffer(2 * length);
+
+	for (int i = 0; !rank && i < 8; i++)
+		OK(nicam_put(port, 1, place, bytes, length));
+	OK(nicam_barrier(world));
+	if (rank) {
+		EVENTUALLY(suite_stat("refused"));
+		CHECK(own[length / 2] && suite_is_zero(own + length, guard));
+		puts("untouched");
+		pause();
+	}
+	place.room *= 2;
+	nicam_put_nb(port, 1, place, memset(bytes, 1, place.room), place.room, NULL);
+	EQUAL(nicam_quiet(port), -EFAULT);
+	puts("refused");
+	pause();
+}
+
+CASE(a_large_put_stops_at_the_end_of_registered_memory, ALONE)
+{
+	const size_t length = 220000;
+	char *bytes = suite_buffer(2 * length);
+	struct nicam_mem mine, theirs = exchange(bytes, length, &mine, next);
+
+	overrun(nicam_at(&theirs, 0), bytes, length, length);
+}
+
+CASE(a_large_put_stops_at_the_end_of_a_segment, ALONE)
+{
+	const size_t length = 220000;
+	struct nicam_mem mem = suite_alloc(16 * MIB);
+
+	overrun(nicam_at(&mem, mem.size - length), (char *)mem.base + mem.size - length, length, 0);
+}
+
 CASE(the_driver_serves_registered_memory_by_itself, ALONE)
 {
 	uint64_t before = suite_stat("system_messages");

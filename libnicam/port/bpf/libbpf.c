@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-#include <pthread.h>
-#include <signal.h>
-
 #include "../optional.h"
+#include "../system.h"
 #include "libbpf.h"
 
 static struct nicam_libbpf calls;
@@ -30,17 +28,14 @@ static sigset_t users_mask;
 
 void nicam_libbpf_hush(void)
 {
-	sigset_t all;
-
 	pthread_mutex_lock(&hush_lock);
 	users_printer = calls.libbpf_set_print(NULL);
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &users_mask);
+	users_mask = nicam_signals_block();
 }
 
 void nicam_libbpf_unhush(void)
 {
-	pthread_sigmask(SIG_SETMASK, &users_mask, NULL);
+	nicam_signals_restore(&users_mask);
 	calls.libbpf_set_print(users_printer);
 	pthread_mutex_unlock(&hush_lock);
 }

@@ -53,8 +53,10 @@ static int verbs_open(struct nicam_port *port, struct nicam_reason *reason)
 	verbs->port = port;
 	port->frame_size = NICAM_VERBS_FRAME;
 	port->slot_count = SLOTS;
-	error = nicam_card_open(&verbs->card, &port->settings, port->peer_room, port->in_job ? remote : nicam_min(remote, LIKELY_PEERS), reason) ?:
-			nicam_hosted_open(port, reason);
+	if (!port->in_job)
+		remote = nicam_min(remote, LIKELY_PEERS);
+	error = nicam_card_open(&verbs->card, &port->settings, port->peer_room, remote, reason);
+	error = error ?: nicam_hosted_open(port, reason);
 	if (error)
 		return error;
 	nicam_work_start(verbs);
