@@ -213,7 +213,7 @@ static __always_inline int serve(struct __sk_buff *skb, struct workspace *work)
 		return nicam_bpf_end(skb, work);
 	}
 	if (!load_rest(skb, buffer))
-		buffer->length = 0;
+		buffer->length = buffer->frame_size;
 	for (u32 i = 0; i < FRAMES_MAX && nicam_bpf_may_serve(work); i++) {
 		if (nicam_receive(skb, &work->rx, nicam_buffer_frame(buffer, 0),
 				  nicam_buffer_left(buffer)) == NICAM_TAKEN)

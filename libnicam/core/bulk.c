@@ -117,21 +117,28 @@ static bool lengths_agree(const struct nicam_leg *leg, const struct nicam_record
 	       record->length <= leg->length - leg->done;
 }
 
-static void disagree(struct nicam_bulk *bulk, const struct nicam_record *record)
+static int disagree(struct nicam_team *team, const struct nicam_record *record)
 {
-	struct nicam_port *port = &bulk->team->core->port;
+	struct nicam_port *port = &team->core->port;
 
-	bulk->status = nicam_report(port, -EINVAL,
-				    "rank %u gave a collective other lengths than this rank",
-				    record->peer);
-	nicam_port_fail(port, bulk->status);
+	nicam_say(port, "rank %u gave a collective other lengths than this rank", record->peer);
+	nicam_port_fail(port, -EINVAL);
+	return -EINVAL;
+}
+
+/* How many collectives after this one the record's is, counted round the end. */
+static u32 serials_after(const struct nicam_record *record, u32 serial)
+{
+	return ((record->token >> PLACE_BITS) - serial) % (1U << SERIAL_BITS);
 }
 
 static void apply_record(struct nicam_bulk *bulk, struct nicam_leg *leg,
 			 const struct nicam_record *record)
 {
 	if (!lengths_agree(leg, record)) {
-		disagree(bulk, record);
+		if (record->handler == NICAM_BULK_READY)
+			state_length(bulk, leg, NICAM_BULK_OFFER);
+		bulk->status = disagree(bulk->team, record);
 	} else if (record->handler == NICAM_BULK_READY) {
 		send_data(bulk, leg);
 	} else if (record->handler == NICAM_BULK_DATA) {
@@ -195,9 +202,8 @@ static void finish(struct nicam_team *team, struct nicam_bulk *bulk)
 	TAILQ_FOREACH(early, &bulks->early, link) {
 		const struct nicam_record *record = (const void *)early->record;
 
-		if (!bulk->status &&
-		    !(((record->token >> PLACE_BITS) - bulk->serial) % (1U << SERIAL_BITS)))
-			disagree(bulk, record);
+		if (!bulk->status && !serials_after(record, bulk->serial))
+			bulk->status = disagree(team, record);
 	}
 	STAILQ_REMOVE_HEAD(&bulks->queue, link);
 	nicam_store(&core->teams.bulks, core->teams.bulks - 1);
@@ -269,6 +275,15 @@ void nicam_bulks_take(struct nicam_core *core, const struct nicam_record *record
 		return;
 	if (team->bulks.count && match_record(STAILQ_FIRST(&team->bulks.queue), record)) {
 		advance(team);
+		return;
+	}
+	/* An offer's sender waits, so it cannot be that far ahead. Its collective has ended here.
+	 */
+	if (record->handler == NICAM_BULK_OFFER &&
+	    serials_after(record, team->bulks.serial - team->bulks.count) >
+		    1U << (SERIAL_BITS - 1)) {
+		if (!core->port.failure)
+			disagree(team, record);
 		return;
 	}
 	early = malloc(sizeof(*early) + size);

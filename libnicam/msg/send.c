@@ -39,13 +39,13 @@ static int offer(struct nicam_mailbox *box, int rank, struct header header, stru
 {
 	struct letter letter = { .header = header,
 				 .length = request->room,
-				 .address = (uintptr_t)request->buffer,
 				 .seal = (uintptr_t)&box->seal };
 	int error;
 
 	letter.header.kind = OFFER;
 	letter.header.has_data = request->room <= NICAM_MSG_EAGER;
 	pthread_mutex_lock(&box->lock);
+	letter.address = box->seal == SEAL ? (uintptr_t)request->buffer : 0;
 	letter.send_ticket = nicam_ticket_give(box, request, rank, OFFERED);
 	pthread_mutex_unlock(&box->lock);
 	error = send_joined(box, rank, &letter, sizeof(letter), request->buffer,

@@ -162,10 +162,19 @@ static bool route_picks_source(const struct nicam_path *path)
 	return source.v4.sin_addr.s_addr == path->local.ip[3];
 }
 
+/* A socket may join those on a UDP port only while all of them allow it. */
+static void share_port(const struct nicam_socket *own, int newcomer, bool on)
+{
+	set_option(own->fd, SOL_SOCKET, SO_REUSEPORT, on);
+	for (u32 i = 0; i < own->sender_count; i++)
+		set_option(own->senders[i], SOL_SOCKET, SO_REUSEPORT, on);
+	set_option(newcomer, SOL_SOCKET, SO_REUSEPORT, on);
+}
+
 /*
  * A connected socket keeps its route, but would also take the peer's frames from
  * the port's. One that is bound to the broadcast address receives none of them, and
- * sends from the address that the route picks. The port is shared only meanwhile.
+ * sends from the address that the route picks.
  */
 static void open_sender(struct nicam_socket *own, struct nicam_path *path)
 {
@@ -179,12 +188,14 @@ static void open_sender(struct nicam_socket *own, struct nicam_path *path)
 	    !route_picks_source(path))
 		return;
 	fd = socket(AF_INET, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	bound = fd >= 0 && !set_up_sending(fd) && !set_option(fd, SOL_SOCKET, SO_REUSEPORT, 1) &&
-		!set_option(own->fd, SOL_SOCKET, SO_REUSEPORT, 1) &&
-		!bind(fd, &address.any, sizeof(address.v4));
-	set_option(own->fd, SOL_SOCKET, SO_REUSEPORT, 0);
-	if (!bound || connect(fd, &address.any, to_address(&address, &path->remote))) {
-		nicam_close(fd);
+	if (fd < 0)
+		return;
+	share_port(own, fd, true);
+	bound = !bind(fd, &address.any, sizeof(address.v4));
+	share_port(own, fd, false);
+	if (!bound || set_up_sending(fd) ||
+	    connect(fd, &address.any, to_address(&address, &path->remote))) {
+		close(fd);
 		return;
 	}
 	own->senders[own->sender_count] = fd;

@@ -331,3 +331,29 @@ CASE(members_that_disagree_on_a_length_get_an_error, ALONE)
 		pause();
 	_exit(42);
 }
+
+static int send_and_expect(size_t sent, size_t expected)
+{
+	struct nicam_span sends[2] = { [1].length = rank ? 0 : sent };
+	struct nicam_span receives[2] = { [0].length = rank ? expected : 0 };
+
+	return nicam_alltoallv(world, suite_buffer(sent), sends, suite_buffer(expected + 1),
+			       receives);
+}
+
+CASE(members_that_disagree_on_a_long_length_both_learn_why, ALONE)
+{
+	EQUAL(send_and_expect(20000, 30000), -EINVAL);
+	EVENTUALLY(rank);
+	nicam_abort(port, 42);
+}
+
+/* The receiver's collective is over by the time that it hears of the part. */
+CASE(a_long_part_that_is_not_expected_is_an_error, ALONE)
+{
+	EQUAL(send_and_expect(20000, 0), rank ? 0 : -ECONNABORTED);
+	if (!rank)
+		nicam_abort(port, 42);
+	EQUAL(nicam_barrier(world), -EINVAL);
+	EVENTUALLY(false);
+}

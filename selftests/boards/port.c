@@ -157,18 +157,16 @@ static int count_connected_udp_sockets(void)
 	return count;
 }
 
-CASE(a_busy_path_has_no_strays, ALONE)
+CASE(busy_paths_have_no_strays, ALONE)
 {
-	struct nicam_mem mem = suite_alloc(100000);
-	void *bytes = suite_buffer(mem.size);
+	const size_t part = 5000;
+	char *out = suite_buffer(size * part), *in = suite_buffer(size * part);
 	int senders;
 
-	for (int i = 0; i < 200; i++) {
-		suite_fill(bytes, mem.size, i);
-		OK(nicam_put(port, next, nicam_at(&mem, 0), bytes, mem.size));
-		OK(nicam_barrier(world));
-		CHECK(suite_matches(mem.base, mem.size, i));
-		OK(nicam_barrier(world));
+	for (int i = 0; i < 100; i++) {
+		suite_fill(out + next * part, part, i);
+		OK(nicam_alltoall(world, out, in, part));
+		CHECK(suite_matches(in + previous * part, part, i));
 	}
 	EQUAL(suite_stat("strays"), 0);
 	senders = count_connected_udp_sockets();

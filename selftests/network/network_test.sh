@@ -81,11 +81,13 @@ test_the_working_address_is_found_among_useless_ones() {
 	job 2 "$SUITE" "${TRANSFERS[@]}"
 }
 
-test_busy_path_gets_a_sender() {
+test_busy_paths_get_up_to_16_senders() {
 	use_boards thread bpf
-	hosts_up 2
-	job 2 "$SUITE" a_busy_path_has_no_strays >output
-	grep -x '2 senders' output
+	for nodes in 2 18; do
+		hosts_up $nodes
+		job $nodes "$SUITE" busy_paths_have_no_strays >output
+		grep -x "$((nodes * (nodes > 16 ? 16 : nodes - 1))) senders" output
+	done
 }
 
 # Each route picks an address that the node's name lacks, so no path starts from it on both sides.
@@ -98,7 +100,7 @@ test_sender_is_not_made_where_the_route_picks_another_source() {
 			route replace 10.0.0.0/16 dev eth0 src 10.0.9.$((host + 1))
 		EOF
 	done
-	job 2 "$SUITE" a_busy_path_has_no_strays >output
+	job 2 "$SUITE" busy_paths_have_no_strays >output
 	grep -x '[01] senders' output
 }
 
@@ -151,6 +153,9 @@ test_bad_collectives_are_errors() {
 	job 2 "$SUITE" a_team_too_many_and_bad_collectives_are_refused
 	fails_with 42 'rank 0 gave a collective other lengths' \
 		job 2 "$SUITE" members_that_disagree_on_a_length_get_an_error
+	for name in members_that_disagree_on_a_long_length_both_learn_why a_long_part_that_is_not_expected_is_an_error; do
+		fails_with 42 'rank 0 gave a collective other lengths' job 2 "$SUITE" $name
+	done
 }
 
 test_slow_rank_is_not_taken_for_dead() {
