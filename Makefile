@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-VERSION := 0.2.0
+VERSION := 0.3.0
 SOVERSION := 0
 
 B ?= build

@@ -15,7 +15,7 @@ struct nicam_answers {
 
 /* Softirqs must be off. */
 void nicam_answers_flush(struct nicam_port *port);
-/* For a port that no frame can reach any more. */
+/* Under the lock, or for a port that no frame can reach any more. */
 void nicam_answers_discard(struct nicam_port *port);
 
 #endif

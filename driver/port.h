@@ -17,7 +17,7 @@ struct vm_area_struct;
 /* One open file. It has no count of references: see nicam_port_destroy(). */
 struct nicam_port {
 	struct net *net; /* The opener's. */
-	u64 id; /* For tracing. */
+	u64 id; /* For tracing and fdinfo. */
 	struct nicam_charge charge;
 	wait_queue_head_t sleepers;
 	struct mutex mutex; /* Serialises starting, and changes to peers and segments. */

@@ -20,6 +20,7 @@ static int introduce(struct endpoint *ep, size_t address)
 	if (rank < 0)
 		return rank;
 	ep->ranks[address] = rank + 1;
+	ep->has_twins |= !!ep->addresses[rank];
 	__atomic_store_n(&ep->addresses[rank], address + 1, __ATOMIC_RELAXED);
 	return 0;
 }
@@ -35,6 +36,16 @@ int nicam_fi_av_introduce(struct endpoint *ep)
 	return error;
 }
 
+/* One name may have been inserted twice. Returns 1 + another address of the rank, or 0. */
+static size_t other_address(const struct endpoint *ep, int rank)
+{
+	for (size_t address = 0; ep->has_twins && address < ep->av->room; address++) {
+		if (rank_of(ep, address) == rank)
+			return address + 1;
+	}
+	return 0;
+}
+
 static void forget(struct av *av, size_t address)
 {
 	struct endpoint *ep;
@@ -46,7 +57,8 @@ static void forget(struct av *av, size_t address)
 			continue;
 		ep->ranks[address] = 0;
 		if (ep->addresses[rank] == address + 1)
-			__atomic_store_n(&ep->addresses[rank], 0, __ATOMIC_RELAXED);
+			__atomic_store_n(&ep->addresses[rank], other_address(ep, rank),
+					 __ATOMIC_RELAXED);
 	}
 	av->entries[address].used = false;
 	if (address < av->full_below)

@@ -119,6 +119,7 @@ struct endpoint {
 	struct nicam_port *port;
 	struct nicam_mailbox *box;
 	uint32_t *ranks, *addresses;
+	bool has_twins; /* Some rank has had two addresses at once. */
 	LIST_ENTRY(endpoint) link;
 };
 
@@ -180,6 +181,8 @@ int nicam_fi_eq_open(struct fid_fabric *fabric, struct fi_eq_attr *attr, struct 
 const char *nicam_fi_error_text(int error, char *text, size_t size);
 int nicam_fi_domain_open(struct fid_fabric *fabric, struct fi_info *info,
 			 struct fid_domain **opened, void *context);
+extern struct fi_ops_mr nicam_fi_region_ops;
+
 int nicam_fi_av_open(struct fid_domain *domain, struct fi_av_attr *attr, struct fid_av **opened,
 		     void *context);
 int nicam_fi_cq_open(struct fid_domain *domain, struct fi_cq_attr *attr, struct fid_cq **opened,

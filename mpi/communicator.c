@@ -89,32 +89,10 @@ int nicam_mpi_adopt(int error, const MPI_Comm *made)
 	return team ? PMPI(Comm_set_attr)(*made, team_key, team) : MPI_SUCCESS;
 }
 
-#define UNWRAP(...) __VA_ARGS__
-#define CONSTRUCTOR(name, parameters, arguments)                                       \
+#define CONSTRUCTOR(name, fortran, inputs, parameters, arguments)                      \
 	int MPI_##name(MPI_Comm comm, UNWRAP parameters MPI_Comm *made)                \
 	{                                                                              \
 		return nicam_mpi_adopt(PMPI(name)(comm, UNWRAP arguments made), made); \
 	}
 
-/* clang-format off */
-CONSTRUCTOR(Comm_dup, (), ())
-CONSTRUCTOR(Comm_dup_with_info, (MPI_Info info,), (info,))
-CONSTRUCTOR(Comm_create, (MPI_Group group,), (group,))
-CONSTRUCTOR(Comm_create_group, (MPI_Group group, int tag,), (group, tag,))
-CONSTRUCTOR(Comm_split, (int color, int key,), (color, key,))
-CONSTRUCTOR(Comm_split_type, (int type, int key, MPI_Info info,), (type, key, info,))
-CONSTRUCTOR(Intercomm_merge, (int high,), (high,))
-CONSTRUCTOR(Cart_create, (int count, const int sizes[], const int periods[], int reorder,),
-	    (count, sizes, periods, reorder,))
-CONSTRUCTOR(Cart_sub, (const int kept[],), (kept,))
-CONSTRUCTOR(Graph_create, (int count, const int ends[], const int edges[], int reorder,),
-	    (count, ends, edges, reorder,))
-CONSTRUCTOR(Dist_graph_create,
-	    (int count, const int from[], const int degrees[], const int to[], const int weights[],
-	     MPI_Info info, int reorder,),
-	    (count, from, degrees, to, weights, info, reorder,))
-CONSTRUCTOR(Dist_graph_create_adjacent,
-	    (int ins, const int from[], const int in_weights[], int outs, const int to[],
-	     const int out_weights[], MPI_Info info, int reorder,),
-	    (ins, from, in_weights, outs, to, out_weights, info, reorder,))
-/* clang-format on */
+NICAM_MPI_CONSTRUCTORS(CONSTRUCTOR)

@@ -6,8 +6,7 @@
  */
 #include "communicator.h"
 #include "lifetime.h"
-
-#define UNWRAP(...) __VA_ARGS__
+#include "report.h"
 
 /* result is an expression, in which ORIGINAL() makes the call that this one hides. */
 #define BINDING(symbol, parameters, result)                                                    \
@@ -92,30 +91,19 @@ static int adopt(int error, const MPI_Fint *made)
 BINDINGS(init, (), nicam_mpi_start(ORIGINAL()))
 BINDINGS(init_thread, (FIRST_2(PARAMETER)), nicam_mpi_start(ORIGINAL(FIRST_2(ARGUMENT))))
 
-#define COLLECTIVE(name, count, call) \
+#define COLLECTIVE(name, kind, count, call) \
 	BINDINGS(name, (FIRST_##count(PARAMETER)), \
-		 nicam_mpi.port ? call : ORIGINAL(FIRST_##count(ARGUMENT)))
+		 nicam_mpi.port ? call : \
+		 (nicam_mpi_count(NICAM_MPI_##kind, false), ORIGINAL(FIRST_##count(ARGUMENT))))
 
-COLLECTIVE(barrier, 1, barrier(p1, NULL))
-COLLECTIVE(ibarrier, 2, barrier(p1, p2))
-COLLECTIVE(allreduce, 6, allreduce(p1, p2, p3, p4, p5, p6, NULL))
-COLLECTIVE(iallreduce, 7, allreduce(p1, p2, p3, p4, p5, p6, p7))
+COLLECTIVE(barrier, BARRIER, 1, barrier(p1, NULL))
+COLLECTIVE(ibarrier, IBARRIER, 2, barrier(p1, p2))
+COLLECTIVE(allreduce, ALLREDUCE, 6, allreduce(p1, p2, p3, p4, p5, p6, NULL))
+COLLECTIVE(iallreduce, IALLREDUCE, 7, allreduce(p1, p2, p3, p4, p5, p6, p7))
 
-/* Those of communicator.c, since ranks may make one communicator in different languages. */
-#define CONSTRUCTOR(name, inputs) \
+#define CONSTRUCTOR(c_name, name, inputs, parameters, arguments) \
 	BINDINGS(name, (FIRST_##inputs(PARAMETER) MPI_Fint *made,), \
 		 adopt(ORIGINAL(FIRST_##inputs(ARGUMENT) made,), made))
 
-CONSTRUCTOR(comm_dup, 1)
-CONSTRUCTOR(comm_dup_with_info, 2)
-CONSTRUCTOR(comm_create, 2)
-CONSTRUCTOR(comm_create_group, 3)
-CONSTRUCTOR(comm_split, 3)
-CONSTRUCTOR(comm_split_type, 4)
-CONSTRUCTOR(intercomm_merge, 2)
-CONSTRUCTOR(cart_create, 5)
-CONSTRUCTOR(cart_sub, 2)
-CONSTRUCTOR(graph_create, 5)
-CONSTRUCTOR(dist_graph_create, 8)
-CONSTRUCTOR(dist_graph_create_adjacent, 9)
+NICAM_MPI_CONSTRUCTORS(CONSTRUCTOR)
 /* clang-format on */

@@ -96,36 +96,6 @@ void nicam_channel_receive(struct nicam_channel *users, void *buffer, size_t len
 		nicam_soft_receive(channel, buffer, length);
 }
 
-void nicam_turn_take(struct nicam_turn *turn, u32 *lock)
-{
-	struct nicam_process *self = nicam_self(), *holder;
-
-	nicam_spin_lock(lock);
-	holder = turn->holder;
-	if (holder)
-		nicam_line_add(&turn->line, self);
-	else
-		turn->holder = self;
-	nicam_spin_unlock(lock);
-	if (holder == self)
-		nicam_fail("a process claims an end of a channel twice");
-	if (holder)
-		nicam_block("its turn at a shared end");
-}
-
-void nicam_turn_pass(struct nicam_turn *turn, u32 *lock)
-{
-	struct nicam_process *next;
-
-	nicam_spin_lock(lock);
-	if (!turn->holder)
-		nicam_fail("an end of a channel is released, and was not claimed");
-	turn->holder = next = nicam_line_take(&turn->line);
-	nicam_spin_unlock(lock);
-	if (next)
-		nicam_ready(next);
-}
-
 void nicam_channel_claim(struct nicam_channel *users, enum nicam_end end)
 {
 	struct channel *channel = checked(users, NULL, 0);

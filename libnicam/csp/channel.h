@@ -5,12 +5,7 @@
 #include <sys/queue.h>
 
 #include "timer.h"
-
-/* A mutex for processes, which get it in order. It is under its owner's lock. */
-struct nicam_turn {
-	struct nicam_line line;
-	struct nicam_process *holder;
-};
+#include "turn.h"
 
 /* A process in a send or a receive. It lies on that one's stack. */
 struct nicam_party {
@@ -63,8 +58,5 @@ static inline void nicam_channel_alert(const struct channel *channel)
 	LIST_FOREACH(guard, &channel->guards, link)
 		nicam_alarm_ring(guard->alarm);
 }
-
-void nicam_turn_take(struct nicam_turn *turn, u32 *lock);
-void nicam_turn_pass(struct nicam_turn *turn, u32 *lock);
 
 #endif

@@ -10,7 +10,7 @@
 
 struct nicam_run_ring {
 	u64 mask;
-	struct nicam_run_ring *outgrown; /* Kept, since a thief may still be reading it. */
+	struct nicam_run_ring *outgrown; /* Never freed, since a thief may be reading it. */
 	struct nicam_process *entries[];
 };
 

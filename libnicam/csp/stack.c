@@ -15,7 +15,8 @@
 #define ORDERS 32
 #define GAP_BYTES ((size_t)64 * 1024)
 
-/* Sizes were chosen for other machines' frames, and the C library and signals need room too. */
+/* A program's sizes may suit another machine's frames, and the C library and signals need room too.
+ */
 #define SLACK_BYTES ((size_t)64 * 1024)
 
 /* The top of the gap, which stays zero unless the stack has grown into it. */

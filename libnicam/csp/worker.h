@@ -66,6 +66,9 @@ void nicam_workers_start(void);
 /* Keeps poll() called while workers switch or idle. */
 void nicam_workers_poll(void (*poll)(void));
 
+/* What a worker runs on its idle stack. */
+void nicam_worker_idle(void) __attribute__((noreturn));
+
 /* Returns NULL if the worker has nothing to run, or should do its chores first. */
 struct nicam_process *nicam_worker_next(struct nicam_worker *worker);
 struct nicam_process *nicam_worker_take(struct nicam_worker *worker);

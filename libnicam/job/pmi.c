@@ -13,8 +13,6 @@
 #include "pmi.h"
 #include "relay.h"
 
-#define VALUE_BYTES_MAX 1024
-
 /* Above this size, rank 0 packs the values, so that each rank fetches fewer. */
 #define DIRECT_RANKS 8
 
@@ -111,7 +109,7 @@ static int pmi_barrier(struct nicam_job *job)
 /* Bytes too many for one value go under several keys. */
 static int put_bytes(struct pmi *pmi, int owner, const u8 *bytes, size_t length)
 {
-	char hex[VALUE_BYTES_MAX];
+	char hex[NICAM_PMI_VALUE_BYTES];
 	int error = 0;
 
 	for (size_t start = 0; !error && start < length; start += pmi->value_bytes) {
@@ -196,7 +194,7 @@ static int greet(struct pmi *pmi)
 	if (error)
 		return error;
 	/* Launchers count the closing NUL, and some their own framing too. */
-	pmi->value_bytes = nicam_max(nicam_min(value_max, VALUE_BYTES_MAX) * 7 / 16, 1);
+	pmi->value_bytes = nicam_max(nicam_min(value_max, NICAM_PMI_VALUE_BYTES) * 7 / 16, 1);
 	error = ask(pmi, "my_kvsname", "cmd=get_my_kvsname\n");
 	space = field(pmi, "kvsname");
 	snprintf(pmi->space, sizeof(pmi->space), "%.*s", (int)strcspn(space, " "), space);
@@ -232,6 +230,6 @@ int nicam_pmi_start(struct nicam_job *job)
 	job->size = nicam_job_variable("PMI_SIZE");
 	job->ops = &pmi_launcher;
 	/* Variables would not tell, since they also reach a launcher that another one runs. */
-	job->is_watched = !strncmp(pmi->space, "nicam_run", strlen("nicam_run"));
+	job->is_watched = !strncmp(pmi->space, NICAM_PMI_OWN_SPACE, strlen(NICAM_PMI_OWN_SPACE));
 	return 0;
 }

@@ -6,6 +6,10 @@
 #include "job.h"
 
 #define NICAM_PMI_LINE_BYTES 2048
+#define NICAM_PMI_VALUE_BYTES 1024
+
+/* How the name of nicam_run's key space starts. */
+#define NICAM_PMI_OWN_SPACE "nicam_run"
 
 /* Whether PMI_FD names a socket. */
 bool nicam_pmi_is_open(void);

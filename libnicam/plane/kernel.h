@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* The loops over cells, for every type. Each is built for several instruction sets. */
+/* The loops over cells, for every type. Most are built for several instruction sets. */
 #ifndef NICAM_KERNEL_H
 #define NICAM_KERNEL_H
 

@@ -3,13 +3,11 @@
 #include <string.h>
 
 #include "shuffle.h"
-#include "statement.h"
 
 struct route {
 	struct nicam_shuffle shuffle;
 	const struct nicam_plane *to, *from;
 	const u16 *rows, *columns;
-	char *cells; /* Where the result grows. */
 	enum nicam_reduction op;
 	size_t next;
 };
@@ -77,7 +75,7 @@ static void unpack(struct nicam_shuffle *shuffle, int source,
 	const struct route *route = (struct route *)shuffle;
 	const char *data = (const char *)(parcel + 1);
 
-	nicam_cells_scatter(route->to->type, route->cells,
+	nicam_cells_scatter(route->to->type, shuffle->cells,
 			    (const u32 *)(data + places_offset(parcel->count, route->to->width)),
 			    route->op, data, parcel->count);
 }
@@ -87,7 +85,7 @@ static int run(struct nicam_plane *to, const struct nicam_plane *from,
 	       enum nicam_reduction op)
 {
 	struct route route = {
-		.shuffle = { pack, unpack, from->grid }, .to = to, .from = from, .op = op
+		.shuffle = { pack, unpack, from->grid, NULL }, .to = to, .from = from, .op = op
 	};
 	bool in_place = to == from || to == rows || to == columns;
 	union nicam_total identity = nicam_cell_identity(from->type, op);
@@ -99,14 +97,7 @@ static int run(struct nicam_plane *to, const struct nicam_plane *from,
 		return error;
 	route.rows = (const u16 *)rows->cells;
 	route.columns = (const u16 *)columns->cells;
-	route.cells = in_place ? nicam_plane_spare(to) : to->cells;
-	if (!route.cells)
-		return -ENOMEM;
-	nicam_cells_fill(to->width, route.cells, &identity, nicam_own_cells(to->grid));
-	error = nicam_shuffle_run(&route.shuffle);
-	if (in_place && !error)
-		nicam_plane_take_spare(to);
-	return error ?: nicam_statement_end(to);
+	return nicam_shuffle_into(&route.shuffle, to, in_place, &identity);
 }
 
 int nicam_plane_route(struct nicam_plane *to, const struct nicam_plane *from,

@@ -4,6 +4,7 @@
  * all of round N knows that the others have unpacked N - 1, so two sets of places are enough.
  */
 #include "shuffle.h"
+#include "statement.h"
 
 #define ALL_PARCELS_BYTES ((size_t)4 * 1024 * 1024)
 #define PARCEL_MIN 1024
@@ -48,7 +49,7 @@ static int send_parcels(struct nicam_grid *grid, bool is_last)
 	return error ?: nicam_poll(grid->port);
 }
 
-int nicam_shuffle_run(struct nicam_shuffle *shuffle)
+static int run(struct nicam_shuffle *shuffle)
 {
 	struct nicam_grid *grid = shuffle->grid;
 	char *base = grid->parcels.base;
@@ -76,4 +77,20 @@ int nicam_shuffle_run(struct nicam_shuffle *shuffle)
 		}
 	}
 	return error;
+}
+
+int nicam_shuffle_into(struct nicam_shuffle *shuffle, struct nicam_plane *to, bool in_place,
+		       const void *first)
+{
+	int error;
+
+	shuffle->cells = in_place ? nicam_plane_spare(to) : to->cells;
+	if (!shuffle->cells)
+		return -ENOMEM;
+	if (first)
+		nicam_cells_fill(to->width, shuffle->cells, first, nicam_own_cells(to->grid));
+	error = run(shuffle);
+	if (in_place && !error)
+		nicam_plane_take_spare(to);
+	return error ?: nicam_statement_end(to);
 }

@@ -6,7 +6,7 @@
 #include "grid.h"
 
 struct nicam_parcel_head {
-	u32 count; /* Of what the shuffle counts. */
+	u32 count; /* A route's cells, or 1 + a transpose's round. */
 	u32 bytes;
 	u32 is_last; /* Its sender has nothing more, for anybody. */
 	u32 reserved;
@@ -19,10 +19,14 @@ struct nicam_shuffle {
 	void (*unpack)(struct nicam_shuffle *shuffle, int source,
 		       const struct nicam_parcel_head *parcel);
 	struct nicam_grid *grid;
+	char *cells; /* Where the result grows. */
 };
 
 int nicam_shuffle_start(struct nicam_grid *grid);
-int nicam_shuffle_run(struct nicam_shuffle *shuffle);
+
+/* A whole statement. in_place: it reads the plane to. first, unless NULL, fills the cells. */
+int nicam_shuffle_into(struct nicam_shuffle *shuffle, struct nicam_plane *to, bool in_place,
+		       const void *first);
 
 /* The result may be of any grid of the same port. */
 static inline int nicam_shuffle_check(const struct nicam_plane *to, const struct nicam_plane *from)

@@ -7,7 +7,6 @@
 #include <string.h>
 
 #include "shuffle.h"
-#include "statement.h"
 
 /* Rows that are read together, so that each line of the cache that is written gets filled. */
 #define BAND 8
@@ -15,7 +14,6 @@
 struct transpose {
 	struct nicam_shuffle shuffle;
 	const struct nicam_plane *to, *from;
-	char *cells;
 	long height, width; /* Of a tile. */
 	long round;
 };
@@ -64,7 +62,7 @@ static char *place_of(const struct transpose *transpose, int source, const struc
 {
 	const struct nicam_plane *to = transpose->to;
 
-	return transpose->cells + tile->column * to->row_bytes +
+	return transpose->shuffle.cells + tile->column * to->row_bytes +
 	       (nicam_band_start(transpose->from->grid, source) + tile->row) * to->width;
 }
 
@@ -124,7 +122,9 @@ static void shape_tiles(struct transpose *transpose)
 
 int nicam_plane_transpose(struct nicam_plane *to, const struct nicam_plane *from)
 {
-	struct transpose transpose = { .shuffle = { pack, unpack, NULL }, .to = to, .from = from };
+	struct transpose transpose = { .shuffle = { pack, unpack, NULL, NULL },
+				       .to = to,
+				       .from = from };
 	int error = nicam_plane_given(from) ?: nicam_shuffle_check(to, from);
 
 	if (error)
@@ -136,11 +136,5 @@ int nicam_plane_transpose(struct nicam_plane *to, const struct nicam_plane *from
 				    from->grid->rows);
 	transpose.shuffle.grid = from->grid;
 	shape_tiles(&transpose);
-	transpose.cells = to == from ? nicam_plane_spare(to) : to->cells;
-	if (!transpose.cells)
-		return -ENOMEM;
-	error = nicam_shuffle_run(&transpose.shuffle);
-	if (to == from && !error)
-		nicam_plane_take_spare(to);
-	return error ?: nicam_statement_end(to);
+	return nicam_shuffle_into(&transpose.shuffle, to, to == from, NULL);
 }

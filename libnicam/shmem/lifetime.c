@@ -113,7 +113,7 @@ CALL(void, shmem_finalize, void)
 
 static void note_exit(int status, void *unused)
 {
-	__atomic_store_n(&exit_status, status, __ATOMIC_RELAXED);
+	__atomic_store_n(&exit_status, status & 0xff, __ATOMIC_RELAXED);
 }
 
 /*
@@ -172,8 +172,11 @@ static int start(void)
 	error = error ?: nicam_shmem_globals_start();
 	error = error ?: nicam_shmem_teams_start();
 	error = error ?: agree_on_threads();
-	if (error)
+	if (error) {
+		/* Closing takes every PE, so the port is left to the exit, which ends the job. */
+		nicam_shmem_port = NULL;
 		return error;
+	}
 	on_exit(note_exit, NULL);
 	nicam_shmem_environment_print();
 	return 0;
@@ -188,7 +191,8 @@ CALL(int, shmem_init_thread, int requested, int *provided)
 		return -1;
 	}
 	if (!nicam_shmem_port && owner) {
-		nicam_shmem_say("OpenSHMEM cannot start again after shmem_finalize()");
+		nicam_shmem_say(
+			"OpenSHMEM cannot start again after shmem_finalize() or a failed start");
 		return -1;
 	}
 	if (!nicam_shmem_port) {

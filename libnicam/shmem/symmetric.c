@@ -25,7 +25,8 @@ struct piece {
 };
 
 struct nicam_mem nicam_shmem_globals, nicam_shmem_image;
-bool nicam_shmem_is_one_program;
+/* False if the PEs run different programs, and so have no symmetric globals. */
+static bool is_one_program;
 
 static struct dl_phdr_info program;
 static struct piece pieces[3 * STRETCHES_MAX];
@@ -101,7 +102,7 @@ static int agree_on_program(void)
 	most[0] = digest;
 	most[1] = ~digest;
 	error = nicam_allreduce(nicam_world(the_port()), most, most, 2, NICAM_UINT64, NICAM_MAX);
-	nicam_shmem_is_one_program = most[0] == ~most[1];
+	is_one_program = most[0] == ~most[1];
 	return error;
 }
 
@@ -127,7 +128,7 @@ int nicam_shmem_globals_start(void)
 	size_t count = find_stretches(stretches);
 	int error = agree_on_program();
 
-	for (size_t i = 0; i < count && !error && nicam_shmem_is_one_program; i++) {
+	for (size_t i = 0; i < count && !error && is_one_program; i++) {
 		char *start = stretches[i].start, *end = stretches[i].end;
 
 		if ((size_t)(end - start) <= 2 * END_BYTES) {
@@ -178,7 +179,7 @@ struct nicam_addr nicam_shmem_find(const void *object, int rank)
 
 bool nicam_shmem_is_constant(const void *object, size_t length)
 {
-	for (int i = 0; i < program.dlpi_phnum && nicam_shmem_is_one_program; i++) {
+	for (int i = 0; i < program.dlpi_phnum && is_one_program; i++) {
 		const ElfW(Phdr) *header = &program.dlpi_phdr[i];
 		size_t offset = (uintptr_t)object - (uintptr_t)stretch_of(header).start;
 
@@ -193,14 +194,14 @@ bool nicam_shmem_is_constant(const void *object, size_t length)
 void nicam_shmem_not_symmetric(const void *object)
 {
 	nicam_shmem_fatal("%p is not symmetric: it is neither from shmem_malloc() nor %s", object,
-			  nicam_shmem_is_one_program ?
+			  is_one_program ?
 				  "a writable global or static variable of the main program" :
 				  "can it be a global, since the PEs run different programs");
 }
 
 CALL(int, shmem_pe_accessible, int pe)
 {
-	return is_pe(pe) && (nicam_shmem_is_one_program || pe == nicam_rank(the_port()));
+	return is_pe(pe) && (is_one_program || pe == nicam_rank(the_port()));
 }
 
 CALL(int, shmem_addr_accessible, const void *object, int pe)

@@ -11,9 +11,6 @@ extern struct nicam_mem nicam_shmem_globals;
 /* Where the whole program lies. Only its base and size are set. */
 extern struct nicam_mem nicam_shmem_image;
 
-/* False if the PEs run different programs, and so have no symmetric globals. */
-extern bool nicam_shmem_is_one_program;
-
 int nicam_shmem_globals_start(void);
 void nicam_shmem_globals_stop(void);
 

@@ -19,7 +19,7 @@ struct watch {
 	int compare;
 	size_t *indices;
 
-	size_t next; /* ALL: the words before it have held. */
+	size_t next; /* ALL: the words before it have held. ANY: where to start. */
 	size_t result;
 	uint64_t seen; /* The latest word. */
 };

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* A node's place in its network information file, and its standard I/O. */
+/* A node's place in its network information file. */
 #define NICAM_VCHAN_LIBRARY
-#include <errno.h>
-#include <fcntl.h>
 #include <nicam/vchan.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -11,35 +9,12 @@
 #include <unistd.h>
 
 #include "../csp/failure.h"
+#include "input.h"
 #include "remote.h"
 
-static int node = 1, input_lock;
+static int node = 1;
 static bool has_file;
 static struct nicam_ends ends;
-
-/* Takes a line and no more, so that the next goes to whichever node asks for it. */
-static ssize_t read_line(void *cookie, char *line, size_t room)
-{
-	size_t length = 0;
-	ssize_t got;
-
-	if (TEMP_FAILURE_RETRY(lockf(input_lock, F_LOCK, 0)))
-		return -1;
-	do
-		got = TEMP_FAILURE_RETRY(read(STDIN_FILENO, line + length, 1));
-	while (got > 0 && line[length++] != '\n' && length < room);
-	if ((got <= 0 || line[length - 1] == '\n') && lockf(input_lock, F_ULOCK, 0))
-		return -1;
-	return length ? (ssize_t)length : got;
-}
-
-static void share_input(void)
-{
-	stdin = fopencookie(NULL, "r", (cookie_io_functions_t){ .read = read_line });
-	if (!stdin)
-		nicam_fail("no memory for standard input");
-	stdin->_fileno = STDIN_FILENO;
-}
 
 static struct nicam_wiring *read_wiring(const char *descriptor)
 {
@@ -72,9 +47,8 @@ static void start(void)
 	node = wiring->node;
 	nicam_failure_name_node(node);
 	setlinebuf(stdout);
-	input_lock = wiring->input_lock;
-	if (input_lock >= 0)
-		share_input();
+	if (wiring->input_lock >= 0)
+		nicam_input_share(wiring->input_lock);
 	nicam_ends_make(&ends, wiring, &nicam_remote_kind);
 	free(wiring);
 	if (ends.count)

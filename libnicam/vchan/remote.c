@@ -255,7 +255,7 @@ const struct nicam_channel_kind nicam_remote_kind = { send_away, receive_from_aw
 /* Each exit() runs a handler once, so one that a second process calls would end the program. */
 static void hold_exit(int status, void *unused)
 {
-	if (status || nicam_acquire(&job.has_left))
+	if ((status & 0xff) || nicam_acquire(&job.has_left))
 		return;
 	on_exit(hold_exit, NULL);
 	for (;;)
@@ -267,7 +267,7 @@ static void leave_job(int status, void *unused)
 {
 	int error = 0;
 
-	if (status || job.has_left)
+	if ((status & 0xff) || job.has_left)
 		return;
 	on_exit(hold_exit, NULL);
 	fflush(stdout);

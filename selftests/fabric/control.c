@@ -143,6 +143,18 @@ CASE(an_address_is_the_lowest_free_index)
 	CHECK(addresses[0] == 0 && !memcmp(&found, &names[rank], sizeof(found)));
 }
 
+CASE(a_name_that_was_inserted_twice_keeps_its_other_address)
+{
+	fi_addr_t twin, source;
+
+	suite_open((struct setup){});
+	EQUAL(fi_av_insert(av, &names[previous], 1, &twin, 0, NULL), 1);
+	OK(fi_av_remove(av, &twin, 1, 0));
+	OK(fi_recv(ep, NULL, 0, NULL, FI_ADDR_UNSPEC, NULL) ?: fi_inject(ep, NULL, 0, next));
+	suite_entry(receives, &source);
+	EQUAL(source, previous);
+}
+
 CASE(a_peer_may_send_before_its_address_is_inserted)
 {
 	fi_addr_t source;

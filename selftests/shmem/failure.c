@@ -68,6 +68,12 @@ CASE(all_exit_without_finalizing, ALONE)
 	exit(EXIT_SUCCESS);
 }
 
+/* The launcher sees 0. */
+CASE(all_exit_with_256, ALONE)
+{
+	exit(256);
+}
+
 CASE(one_exits_while_the_others_wait, ALONE)
 {
 	if (!rank)

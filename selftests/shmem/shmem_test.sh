@@ -96,6 +96,10 @@ variables_are_obeyed() {
 	done
 }
 
+pes_per_node_multiply() {
+	[[ $(oshrun --nodes 2 -N 3 echo | wc -l) == 6 ]]
+}
+
 oshcc_shows_its_flags() {
 	[[ $(oshcc -show -c 'a b.c') == 'cc -I'*' -c a\ b.c' ]]
 	[[ $(NICAM_CXX=clang++ oshc++ --showme x.cc) == 'clang++ '*' x.cc '*' -lnicam '* ]]
@@ -125,5 +129,7 @@ tap_test a_profiler_sees_the_calls a_profiler_sees_the_calls
 tap_test every_declared_call_has_both_names every_declared_call_has_both_names
 tap_test different_programs_share_only_the_heap different_programs_share_only_the_heap
 tap_test variables_are_obeyed variables_are_obeyed
+tap_test exit_with_256_is_a_success oshrun -np 2 "$CASES" all_exit_with_256
+tap_test pes_per_node_multiply pes_per_node_multiply
 tap_test oshcc_shows_its_flags oshcc_shows_its_flags
 tap_finish

@@ -86,8 +86,7 @@ void guard_fork(sigset_t *signals)
 
 	/* Under another name, it survives "killall -9 nicam_run" to end the ranks. */
 	prctl(PR_SET_NAME, "nicam_job");
-	prctl(PR_SET_PDEATHSIG, SIGTERM);
-	if (getppid() != guard)
+	if (!die_with(guard, SIGTERM))
 		exit(EXIT_FAILURE);
 	descendants_adopt();
 }

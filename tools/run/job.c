@@ -17,6 +17,7 @@
 #include "cables.h"
 #include "descendants.h"
 #include "job.h"
+#include "libnicam/port/system.h"
 #include "nodes.h"
 #include "output.h"
 #include "pmi.h"
@@ -44,10 +45,7 @@ static struct {
 
 static long long now_ms(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+	return (long long)(nicam_now() / NICAM_MILLISECOND);
 }
 
 static int ms_until(long long deadline)

@@ -63,8 +63,7 @@ static void start_child(const struct plan *plan, int rank)
 	if (pid < 0)
 		err(EXIT_FAILURE, "cannot start node %d", plan->nif->nodes[rank].number);
 	if (!pid) {
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		if (getppid() != keeper)
+		if (!die_with(keeper, SIGKILL))
 			_exit(EXIT_FAILURE);
 		if (!plan_has_wires(plan, rank))
 			outer_hide();

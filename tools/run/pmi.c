@@ -15,12 +15,11 @@
 #include <unistd.h>
 
 #include "kvs.h"
+#include "libnicam/job/pmi.h"
 #include "pmi.h"
 
 #define KVSNAME_MAX 256
 #define KEY_MAX 64
-#define VALUE_MAX 1024
-#define MESSAGE_MAX 2048
 
 struct client {
 	int fd; /* -1 when closed */
@@ -29,9 +28,9 @@ struct client {
 	bool in_barrier;
 	size_t input_length;
 	size_t output_length;
-	char input[MESSAGE_MAX];
+	char input[NICAM_PMI_LINE_BYTES];
 	/* A request is served only when this is empty, so it holds a reply and a barrier_out. */
-	char output[MESSAGE_MAX];
+	char output[NICAM_PMI_LINE_BYTES];
 };
 
 /* A line whose words have been ended with NULs. */
@@ -141,7 +140,7 @@ static const char *try_put(const struct request *request)
 		return "kvsname_not_found";
 	if (!key || strlen(key) > KEY_MAX)
 		return "key_missing_or_too_long";
-	if (!value || strlen(value) > VALUE_MAX)
+	if (!value || strlen(value) > NICAM_PMI_VALUE_BYTES)
 		return "value_missing_or_too_long";
 	return kvs_put(key, value) ? "out_of_memory" : NULL;
 }
@@ -214,7 +213,7 @@ static void serve_request(struct client *client, const struct request *request)
 		serve_init(client, request);
 	else if (!strcmp(command, "get_maxes"))
 		reply(client, "cmd=maxes kvsname_max=%d keylen_max=%d vallen_max=%d\n", KVSNAME_MAX,
-		      KEY_MAX, VALUE_MAX);
+		      KEY_MAX, NICAM_PMI_VALUE_BYTES);
 	else if (!strcmp(command, "get_appnum"))
 		reply(client, "cmd=appnum appnum=0\n");
 	else if (!strcmp(command, "get_my_kvsname"))
@@ -257,7 +256,7 @@ static bool client_receive(struct client *client)
 
 	if (!room) {
 		client_fail(client, EXIT_FAILURE, "sent a PMI request of more than %d bytes",
-			    MESSAGE_MAX);
+			    NICAM_PMI_LINE_BYTES);
 		return false;
 	}
 	length = recv(client->fd, client->input + client->input_length, room, MSG_DONTWAIT);
@@ -338,7 +337,7 @@ bool pmi_barrier_is_open(void)
  */
 static int publish_mapping(const struct plan *plan)
 {
-	char mapping[VALUE_MAX + 64] = "(vector";
+	char mapping[NICAM_PMI_VALUE_BYTES + 64] = "(vector";
 	size_t length = strlen(mapping);
 
 	for (int first = 0, next = 0; first < plan->nodes; first = next) {
@@ -347,8 +346,8 @@ static int publish_mapping(const struct plan *plan)
 		while (next < plan->nodes && plan_ranks_on(plan, next) == ranks)
 			next++;
 		length += sprintf(mapping + length, ",(%d,%d,%d)", first, next - first, ranks);
-		/* MPICH reads a reply, words and all, into VALUE_MAX bytes. */
-		if (length > VALUE_MAX - 64)
+		/* MPICH reads a reply, words and all, into NICAM_PMI_VALUE_BYTES bytes. */
+		if (length > NICAM_PMI_VALUE_BYTES - 64)
 			return 0;
 	}
 	memcpy(mapping + length, ")", sizeof(")"));
@@ -368,6 +367,6 @@ int pmi_start(const struct plan *plan, pmi_failure_fn *on_failure)
 	for (int rank = 0; rank < client_count; rank++)
 		clients[rank].fd = -1;
 	/* MPICH derives its job's identity from this name, so it differs between containers too. */
-	snprintf(kvsname, sizeof(kvsname), "nicam_run_%d_%u", getpid(), salt);
+	snprintf(kvsname, sizeof(kvsname), NICAM_PMI_OWN_SPACE "_%d_%u", getpid(), salt);
 	return epoll_fd;
 }

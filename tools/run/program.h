@@ -12,6 +12,9 @@
 /* The program as the user wrote it. */
 const char *program_name(const struct plan *plan, int rank);
 
+/* Sets a variable for the program. Returns as setenv() does. */
+int program_export(const char *name, int value);
+
 /* Replaces this process with the rank's program. Returns only on failure, with errno set. */
 void program_exec(const struct plan *plan, int rank);
 

@@ -7,11 +7,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include "cpus.h"
+#include "death.h"
 #include "descendants.h"
 #include "keeper.h"
 #include "nodes.h"
@@ -76,22 +76,14 @@ void ranks_prepare(const struct plan *plan)
 		cpus_divide(plan->ranks);
 }
 
-static int export_number(const char *name, int value)
-{
-	char text[16];
-
-	snprintf(text, sizeof(text), "%d", value);
-	return setenv(name, text, 1);
-}
-
 static bool export_identity(const struct plan *plan, int rank)
 {
 	int node = plan_node_of(plan, rank);
 
-	return !export_number("PMI_FD", null_fd) && !export_number("PMI_RANK", rank) &&
-	       !export_number("PMI_SIZE", plan->ranks) &&
-	       !export_number("MPI_LOCALRANKID", rank - plan_first_rank(plan, node)) &&
-	       !export_number("MPI_LOCALNRANKS", plan_ranks_on(plan, node));
+	return !program_export("PMI_FD", null_fd) && !program_export("PMI_RANK", rank) &&
+	       !program_export("PMI_SIZE", plan->ranks) &&
+	       !program_export("MPI_LOCALRANKID", rank - plan_first_rank(plan, node)) &&
+	       !program_export("MPI_LOCALNRANKS", plan_ranks_on(plan, node));
 }
 
 /* Returns only on failure, with errno set and the step for struct start_error. */
@@ -125,8 +117,7 @@ static int fork_rank(const struct plan *plan, int rank, const struct channels *c
 		return -errno;
 	if (!pid) {
 		/* The last resort, should the guard and the supervisor be killed together. */
-		prctl(PR_SET_PDEATHSIG, SIGKILL);
-		if (getppid() == supervisor) {
+		if (die_with(supervisor, SIGKILL)) {
 			start_errors[rank].step = become_rank(plan, rank, channels);
 			start_errors[rank].error = errno;
 		}

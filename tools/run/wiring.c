@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "program.h"
 #include "wiring.h"
 
 static int fill(int fd, const struct nif *nif, int rank, int input_lock)
@@ -45,13 +46,11 @@ bool wiring_was_read(int fd)
 int wiring_export(const struct nif *nif, int rank, int input_lock)
 {
 	int fd = memfd_create("nicam_wiring", 0);
-	char text[16];
 
 	if (fd < 0)
 		return -1;
-	snprintf(text, sizeof(text), "%d", fd);
 	if (!fill(fd, nif, rank, input_lock) && !mark_unread(fd) &&
-	    !setenv(NICAM_WIRING_VARIABLE, text, 1))
+	    !program_export(NICAM_WIRING_VARIABLE, fd))
 		return fd;
 	close(fd);
 	return -1;
