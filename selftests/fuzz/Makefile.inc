@@ -15,7 +15,7 @@ $(B)/selftests/fuzz/frames $(B)/selftests/fuzz/commands: $(call fuzz_objects,fir
 	selftests/fuzz/forge.c selftests/fuzz/target.c selftests/sim/board.c selftests/sim/network.c \
 	libnicam/core/tree.c)
 $(B)/selftests/fuzz/nif: $(call fuzz_objects,tools/nif/*.c)
-$(B)/selftests/fuzz/pmi: $(call fuzz_objects,selftests/fuzz/pmi_*.c)
+$(B)/selftests/fuzz/pmi: $(call fuzz_objects,selftests/fuzz/pmi_*.c libnicam/port/system.c)
 
 $(FUZZERS): $(B)/%: $(B)/obj/fuzz/%.o $(call fuzz_objects,selftests/sim/world.c)
 	@mkdir -p $(@D)

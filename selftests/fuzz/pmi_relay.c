@@ -3,11 +3,6 @@
 #include "libnicam/job/relay.c"
 #include "pmi.h"
 
-void nicam_close(int fd)
-{
-	close(fd);
-}
-
 /* Returns false once the relay has hung up on the speaker. */
 static bool speak(struct input *input, const int *far_ends)
 {
