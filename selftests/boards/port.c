@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Ports without a job. Each rank opens its own, and uses the job only to pass names. */
-#include <netinet/in.h>
 #include <stdio.h>
 
 #include "suite.h"
@@ -141,22 +140,6 @@ CASE(a_job_starts_through_the_callers_allgather)
 	OK(nicam_finalize(second));
 }
 
-static int count_connected_udp_sockets(void)
-{
-	int count = 0;
-
-	for (int fd = 0; fd < 1024; fd++) {
-		struct sockaddr_in remote = {};
-		socklen_t length = sizeof(remote), type_length = sizeof(int);
-		int type = 0;
-
-		getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &type_length);
-		count += type == SOCK_DGRAM && !getpeername(fd, (void *)&remote, &length) &&
-			 remote.sin_family == AF_INET;
-	}
-	return count;
-}
-
 CASE(busy_paths_have_no_strays, ALONE)
 {
 	const size_t part = 5000;
@@ -169,7 +152,7 @@ CASE(busy_paths_have_no_strays, ALONE)
 		CHECK(suite_matches(in + previous * part, part, i));
 	}
 	EQUAL(suite_stat("strays"), 0);
-	senders = count_connected_udp_sockets();
+	senders = suite_senders();
 	OK(nicam_allreduce(world, &senders, &senders, 1, NICAM_INT32, NICAM_SUM));
 	if (!rank)
 		printf("%d senders\n", senders);

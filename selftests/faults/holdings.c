@@ -34,7 +34,8 @@ void holdings_print(void)
 	OK(glob("/proc/self/fdinfo/*", 0, NULL, &open));
 	for (size_t i = 0; i < open.gl_pathc; i++)
 		objects += print_bpf_objects(open.gl_pathv[i]);
-	printf("rank %d has %zu descriptors on %s\n", rank, open.gl_pathc,
+	/* Senders have a bound of their own. */
+	printf("rank %d has %zu descriptors on %s\n", rank, open.gl_pathc - suite_senders(),
 	       objects ? "bpf" : "thread");
 	globfree(&open);
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#include <netinet/in.h>
 #include <stdio.h>
 #include <time.h>
 #include <unistd.h>
@@ -141,4 +142,20 @@ int is_child(void) __asm__("__lsan_is_turned_off");
 int is_child(void)
 {
 	return getpid() != first_pid;
+}
+
+int suite_senders(void)
+{
+	int count = 0;
+
+	for (int fd = 0; fd < 1024; fd++) {
+		struct sockaddr_in remote = {};
+		socklen_t length = sizeof(remote), type_length = sizeof(int);
+		int type = 0;
+
+		getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &type_length);
+		count += type == SOCK_DGRAM && !getpeername(fd, (void *)&remote, &length) &&
+			 remote.sin_family == AF_INET;
+	}
+	return count;
 }

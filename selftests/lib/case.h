@@ -63,6 +63,9 @@ double suite_now(void);
 double suite_cpu_seconds(void);
 void suite_nap(void);
 
+/* This process's connected UDP sockets. */
+int suite_senders(void);
+
 /* Freed when the case ends. */
 void *suite_buffer(size_t bytes);
 
