@@ -30,7 +30,8 @@ int nicam_issue_locked(struct nicam_core *core, int rank, struct nicam_transfer 
 	error = nicam_outbox_submit(&core->port, rank, NICAM_LANE_REQUEST, transfers, count,
 				    urgent);
 	/* A caller that sends batches polls too, and the thread would only compete for its CPU. */
-	if (unlikely(core->port.outbox.batched_at != batched_at) && !nicam_in_handler)
+	if (unlikely(core->port.outbox.batched_at != batched_at) &&
+	    !pthread_equal(pthread_self(), core->progress.thread))
 		nicam_store(&core->progress.attended_at, core->port.outbox.batched_at);
 	nicam_leave(core);
 	return error;

@@ -36,15 +36,23 @@ static bool has_work(struct nicam_core *core, u64 now)
 	       nicam_load(&core->mail.call_count);
 }
 
+static void attend(struct nicam_core *core, u64 now)
+{
+	nicam_store(&core->progress.looked_at, now);
+	nicam_store(&core->progress.attended_at, now);
+}
+
+/* A caller that is kept busy is still about, however long ago it came. */
 static void make_pass(struct nicam_core *core, u64 now, int datagrams)
 {
 	if (!nicam_try_lock(&core->port))
 		return;
 	while (nicam_progress_advance(core, now) && --datagrams) {
 		now = nicam_now();
-		nicam_store(&core->progress.looked_at, now);
-		nicam_store(&core->progress.attended_at, now);
+		attend(core, now);
 	}
+	if (core->port.outbox.batched_at > now)
+		attend(core, core->port.outbox.batched_at);
 	nicam_step_aside(core);
 }
 
