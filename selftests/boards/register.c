@@ -248,6 +248,8 @@ static void overrun(struct nicam_addr place, const char *own, size_t length, siz
 	OK(nicam_barrier(world));
 	if (rank) {
 		EVENTUALLY(suite_stat("refused"));
+		/* That orders the reads after the progress thread's writes. */
+		OK(nicam_quiet(port));
 		CHECK(own[length / 2] && suite_is_zero(own + length, guard));
 		puts("untouched");
 		pause();
