@@ -192,7 +192,7 @@ NICAM_VERIFIED int nicam_bpf_end(struct __sk_buff *skb, struct workspace *work)
 	return work->pending ? bpf_redirect(work->pending, 0) : TC_ACT_SHOT;
 }
 
-/* One long copy and then one for each frame take half as long as two from the buffer for each. */
+/* One long copy and then one for each frame take less time than two from the buffer for each. */
 static __always_inline bool load_rest(struct __sk_buff *skb, struct nicam_buffer *buffer)
 {
 	u32 first = buffer->frame_size, rest = buffer->length - first;

@@ -59,6 +59,11 @@ bool nicam_progress_advance(struct nicam_core *core, u64 now)
 	return more;
 }
 
+static void count_waits_anew(struct nicam_core *core)
+{
+	nicam_store(&core->progress.waits_seen, nicam_load(&core->port.outbox.waits));
+}
+
 static void set_alarm(struct nicam_core *core, u64 span)
 {
 	struct nicam_progress *progress = &core->progress;
@@ -69,7 +74,7 @@ static void set_alarm(struct nicam_core *core, u64 span)
 	if (span != NICAM_NEVER || progress->alarm_span != NICAM_NEVER)
 		timerfd_settime(progress->timer, 0, &when, NULL);
 	nicam_store(&progress->alarm_span, span);
-	progress->waits_at_alarm = nicam_load(&core->port.outbox.waits);
+	count_waits_anew(core);
 }
 
 /* The latest that the thread may look in, supposing that the callers never come back. */
@@ -287,7 +292,7 @@ static u64 attention(struct nicam_core *core, bool woken_by_frame)
 /* Those that go from burst to wait to burst are seldom caught waiting, yet need no help. */
 static bool callers_loop(struct nicam_core *core)
 {
-	u32 waits = nicam_load(&core->port.outbox.waits) - core->progress.waits_at_alarm;
+	u32 waits = nicam_load(&core->port.outbox.waits) - nicam_load(&core->progress.waits_seen);
 
 	return waits && waits * SHORT_SPAN >= core->progress.alarm_span;
 }
@@ -318,7 +323,11 @@ static bool make_pass(struct nicam_core *core, const bool *ready)
 		arm(core, events);
 		more |= !nicam_load(&port->reading) && nicam_port_has_news(port);
 	}
-	more |= nicam_mail_run(core, false);
+	/* Running mail counts as a wait, but shows no caller. */
+	if (nicam_mail_run(core, false)) {
+		count_waits_anew(core);
+		more = true;
+	}
 	if (!more && events && ((events & NICAM_EVENT_MEMORY) || nicam_mail_is_waiting(core)))
 		look_again(core);
 	return more && !attended;

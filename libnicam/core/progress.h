@@ -14,7 +14,6 @@ struct nicam_progress {
 	int epoll, timer;
 	bool watching; /* The thread will wake for the socket. */
 	u64 alarm_span; /* How far off the thread's timer was set, or NICAM_NEVER. */
-	u32 waits_at_alarm;
 	u64 tick, short_span;
 	u32 activity_seen;
 	u64 active_at;
@@ -25,6 +24,7 @@ struct nicam_progress {
 	u64 attended_at __attribute__((aligned(64)));
 	u64 looked_at;
 	u32 polls;
+	u32 waits_seen; /* The outbox's count, when the timer was set. */
 	u32 waiters; /* Callers in a wait, and not asleep. */
 };
 

@@ -202,8 +202,7 @@ struct nicam_process *nicam_idle_search(struct nicam_worker *worker)
 	polls = !nicam_fetch_add(&runtime->searching, 1) && nicam_load(&runtime->poll);
 	do {
 		if (now - began >= (polls && nicam_load(&runtime->outside) ? POLL : SPIN)) {
-			/* Even a long queue may turn over within a long nap, so a short one
-			 * follows. */
+			/* Any queue may turn over in a long nap, so a short one follows. */
 			nap = nap > NAP && stirred == looked ?
 				      SHORT_NAP :
 				      nicam_min(nicam_max((now - began) / 8, NAP), NAP_MAX);

@@ -10,7 +10,7 @@
 /* Room for several peers' full windows. Without privilege the kernel caps it, at rmem_max. */
 #define BUFFER_BYTES (4 * 1024 * 1024)
 
-/* A sender saves half a microsecond on each, and takes some twenty to make. */
+/* A sender saves half a microsecond on each, and takes a dozen system calls to make. */
 #define SENDS_OF_A_BUSY_PATH 64
 
 #define V4_HEADERS 28
