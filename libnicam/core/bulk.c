@@ -277,8 +277,7 @@ void nicam_bulks_take(struct nicam_core *core, const struct nicam_record *record
 		advance(team);
 		return;
 	}
-	/* An offer's sender waits, so it cannot be that far ahead. Its collective has ended here.
-	 */
+	/* An offer's sender cannot be so far ahead, so its collective has ended here. */
 	if (record->handler == NICAM_BULK_OFFER &&
 	    serials_after(record, team->bulks.serial - team->bulks.count) >
 		    1U << (SERIAL_BITS - 1)) {

@@ -294,12 +294,13 @@ bool nicam_hosted_receive(struct nicam_port *port, u64 now)
 	for (buffer->offset = 0; buffer->offset < buffer->length;
 	     buffer->offset += buffer->frame_size) {
 		const struct nicam_frame *frame = nicam_buffer_frame(buffer, 0);
-		int verdict = serve_frame(port, rx, frame, nicam_buffer_left(buffer));
+		u32 length = nicam_buffer_left(buffer);
+		int verdict = serve_frame(port, rx, frame, length);
 
 		if (verdict == NICAM_TAKEN)
 			nicam_stream_take(port, rx, buffer);
 		else if (verdict == NICAM_CONTACT)
-			nicam_contact_receive(port, datagram, frame, nicam_buffer_left(buffer));
+			nicam_contact_receive(port, datagram, frame, length);
 	}
 	nicam_hosted_end(port);
 	return true;

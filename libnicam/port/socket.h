@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* A port's one UDP socket. */
+/* A port's UDP socket, and its senders. */
 #ifndef NICAM_SOCKET_H
 #define NICAM_SOCKET_H
 

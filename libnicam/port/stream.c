@@ -37,8 +37,7 @@ static void take_message(struct nicam_port *port, struct nicam_rx *rx, struct ni
 	while (left) {
 		struct nicam_op op = nicam_stream_head(buffer, 1)->op;
 		u32 length = op.length, count = nicam_min(left, NICAM_FRAME_MAX / length), size;
-		/* As if some were unread, which keeps them out of the room that others are sure of.
-		 */
+		/* As if some were unread, so that they stay out of others' sure room. */
 		u64 end = UINT64_MAX;
 
 		op.length *= count;
