@@ -7,13 +7,6 @@
 /* The last acknowledgement is not asked for again, so it goes more than once. */
 #define FAREWELLS 3
 
-static bool same_endpoint(const struct nicam_endpoint *a, const struct nicam_endpoint *b)
-{
-	return !((a->ip[0] ^ b->ip[0]) | (a->ip[1] ^ b->ip[1]) | (a->ip[2] ^ b->ip[2]) |
-		 (a->ip[3] ^ b->ip[3])) &&
-	       a->port == b->port;
-}
-
 int nicam_receive_screen(nicam_ctx *ctx, struct nicam_rx *rx, const struct nicam_header *header,
 			 u32 length)
 {
@@ -29,8 +22,9 @@ int nicam_receive_screen(nicam_ctx *ctx, struct nicam_rx *rx, const struct nicam
 		return NICAM_CONTACT;
 
 	peer = nicam_board_peer(ctx, rx, header->peer);
-	if (!peer || !nicam_acquire(&peer->live) || !same_endpoint(&peer->remote, &rx->source) ||
-	    length > peer->frame_size || header->type > NICAM_FRAME_CONTACT)
+	if (!peer || !nicam_acquire(&peer->live) ||
+	    !nicam_endpoint_equal(&peer->remote, &rx->source) || length > peer->frame_size ||
+	    header->type > NICAM_FRAME_CONTACT)
 		return NICAM_STRAY;
 	return NICAM_TAKEN;
 }

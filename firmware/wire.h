@@ -167,6 +167,14 @@ static inline bool nicam_endpoint_is_v4(const struct nicam_endpoint *endpoint)
 	return !endpoint->ip[0] && !endpoint->ip[1] && *(const u32 *)&endpoint->ip[2] == 0xffff0000;
 }
 
+static inline bool nicam_endpoint_equal(const struct nicam_endpoint *a,
+					const struct nicam_endpoint *b)
+{
+	return !((a->ip[0] ^ b->ip[0]) | (a->ip[1] ^ b->ip[1]) | (a->ip[2] ^ b->ip[2]) |
+		 (a->ip[3] ^ b->ip[3])) &&
+	       a->port == b->port;
+}
+
 static inline u32 nicam_pad(u32 length)
 {
 	return (length + 7) & ~7U;

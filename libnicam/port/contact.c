@@ -163,10 +163,20 @@ static void go_live(struct nicam_port *port, struct nicam_conn *conn)
 	nicam_conn_go_live(port, conn);
 }
 
-void nicam_contact_confirm(struct nicam_port *port, struct nicam_conn *conn)
+bool nicam_contact_confirm(struct nicam_port *port, const struct nicam_endpoint *source,
+			   const struct nicam_header *header, u32 length)
 {
-	if (conn->state == NICAM_CONN_COMMITTING && !conn->error)
-		go_live(port, conn);
+	struct nicam_conn *conn;
+
+	if (length < sizeof(*header) || header->version != NICAM_WIRE_VERSION ||
+	    header->key != port->identity.key || header->peer >= port->peer_count)
+		return false;
+	conn = port->entries[header->peer].conn;
+	if (!conn || conn->state != NICAM_CONN_COMMITTING || conn->error ||
+	    !nicam_endpoint_equal(source, &conn->path.remote))
+		return false;
+	go_live(port, conn);
+	return !conn->error;
 }
 
 /* On a port without a job, knowing its key is introduction enough. */

@@ -248,6 +248,9 @@ static int serve_frame(struct nicam_port *port, struct nicam_rx *rx,
 {
 	int verdict = nicam_receive(port, rx, frame, length);
 
+	if (unlikely(verdict == NICAM_STRAY) &&
+	    nicam_contact_confirm(port, &rx->source, &frame->header, length))
+		verdict = nicam_receive(port, rx, frame, length);
 	if (verdict == NICAM_STRAY) {
 		nicam_count(port->mapped, strays, 1);
 	} else if (frame->header.type == NICAM_FRAME_DATA) {

@@ -90,6 +90,19 @@ test_busy_paths_get_up_to_16_senders() {
 	done
 }
 
+# Byte 9 after the UDP header's start is a frame's type, and byte 40 the step of first contact.
+test_a_frame_that_outruns_the_end_of_first_contact_is_served() {
+	local board
+
+	for board in thread bpf; do
+		use_boards $board
+		hosts_up 3
+		hosts_rule meta l4proto udp @th,72,8 5 @th,320,8 3 counter drop
+		job 3 "$SUITE" busy_paths_have_no_strays
+		hosts_rule_was_hit
+	done
+}
+
 # Each route picks an address that the node's name lacks, so no path starts from it on both sides.
 test_sender_is_not_made_where_the_route_picks_another_source() {
 	use_boards thread

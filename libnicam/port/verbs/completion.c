@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 #include <string.h>
 
-#include "../contact.h"
 #include "../hosted.h"
 #include "../slot.h"
 #include "completion.h"
@@ -122,11 +121,9 @@ static void take_frame(struct nicam_verbs *verbs, const struct ibv_wc *completio
 		(void *)nicam_card_buffer(&verbs->card, completion->wr_id);
 	struct nicam_link *link = sender_of(verbs->port, completion, frame->header.peer);
 
-	if (!link)
-		return;
-	if (unlikely(link->conn->state != NICAM_CONN_LIVE))
-		nicam_contact_confirm(verbs->port, link->conn);
-	nicam_hosted_serve(verbs->port, &link->conn->path.remote, frame, completion->byte_len, now);
+	if (link)
+		nicam_hosted_serve(verbs->port, &link->conn->path.remote, frame,
+				   completion->byte_len, now);
 }
 
 static void read_queue(struct nicam_verbs *verbs)
