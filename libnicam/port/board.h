@@ -31,6 +31,7 @@ struct nicam_transfer;
 struct nicam_board {
 	const char *name;
 	bool in_library; /* The receive half runs nowhere else. */
+	bool keeps_lanes; /* The library cannot see them, so it must leave their frames alone. */
 	bool lossless; /* Frames that it sends arrive, or the peer is lost. */
 
 	/* A quick look, before the ranks of a node agree on their boards. */

@@ -298,8 +298,12 @@ bool nicam_hosted_receive(struct nicam_port *port, u64 now)
 	     buffer->offset += buffer->frame_size) {
 		const struct nicam_frame *frame = nicam_buffer_frame(buffer, 0);
 		u32 length = nicam_buffer_left(buffer);
-		int verdict = serve_frame(port, rx, frame, length);
+		int verdict;
 
+		/* The board has served it, and it came up only in one buffer with another. */
+		if (port->board->keeps_lanes && frame->header.type < NICAM_FRAME_SIGNAL)
+			continue;
+		verdict = serve_frame(port, rx, frame, length);
 		if (verdict == NICAM_TAKEN)
 			nicam_stream_take(port, rx, buffer);
 		else if (verdict == NICAM_CONTACT)

@@ -234,6 +234,7 @@ static bool module_poll(struct nicam_port *port, u64 now)
 
 const struct nicam_board nicam_board_module = {
 	.name = "module",
+	.keeps_lanes = true,
 	.probe = module_probe,
 	.open = module_open,
 	.close = module_close,
