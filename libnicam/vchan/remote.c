@@ -6,13 +6,12 @@
  * goes as a tagged message, straight between the two buffers.
  */
 #include <nicam/msg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "../csp/worker.h"
 #include "remote.h"
+#include "tenure.h"
 
 #define HANDLER (NICAM_WIRING_MAILBOX + 1)
 #define SHORT_MAX 8192
@@ -26,37 +25,11 @@ struct word {
 	u64 length;
 };
 
-#define CLOSED (1U << 31)
-#define EXIT_PATIENCE (10 * NICAM_SECOND)
-
 static struct {
 	struct nicam_port *port;
 	struct nicam_mailbox *box;
 	const struct nicam_ends *ends;
-	bool has_left;
-	u32 users; /* Of the port. Other processes may still run while exit() closes it. */
 } job;
-
-static bool enter(void)
-{
-	if (likely(!(__atomic_fetch_add(&job.users, 1, __ATOMIC_ACQUIRE) & CLOSED)))
-		return true;
-	__atomic_fetch_sub(&job.users, 1, __ATOMIC_RELAXED);
-	return false;
-}
-
-static void leave(int error)
-{
-	if (unlikely(error))
-		nicam_fail("the virtual channels have failed: %s", strerror(-error));
-	__atomic_fetch_sub(&job.users, 1, __ATOMIC_RELEASE);
-}
-
-static void poll_port(void)
-{
-	if (enter())
-		leave(nicam_poll(job.port));
-}
 
 /* Completes our party with the other's word. */
 static void conclude(const struct nicam_vchan_end *end, enum nicam_end role,
@@ -215,7 +188,7 @@ static void meet(struct nicam_vchan_end *end, enum nicam_end role, void *data, s
 	int error;
 
 	nicam_turn_take(&end->meetings[role].turn, &end->channel.lock);
-	while (!enter())
+	while (!nicam_tenure_enter())
 		nicam_block_outside();
 	waits = arrive(end, role, &party);
 	/* As in a handler, no send waits for room. The number of ends bounds the backlog. */
@@ -224,7 +197,7 @@ static void meet(struct nicam_vchan_end *end, enum nicam_end role, void *data, s
 	if (!error && length > SHORT_MAX)
 		error = start_transfer(&end->wire, role, &party, &transfer);
 	nicam_forbid_waits(false);
-	leave(error);
+	nicam_tenure_leave(error);
 	if (waits)
 		nicam_block_outside();
 	if (party.process) {
@@ -252,46 +225,15 @@ static void receive_from_away(struct channel *channel, void *buffer, size_t leng
 const struct nicam_channel_kind nicam_remote_kind = { send_away, receive_from_away,
 						      nicam_end_describe };
 
-/* Each exit() runs a handler once, so one that a second process calls would end the program. */
-static void hold_exit(int status, void *unused)
-{
-	if ((status & 0xff) || nicam_acquire(&job.has_left))
-		return;
-	on_exit(hold_exit, NULL);
-	for (;;)
-		pause();
-}
-
-/* Any other status makes the launcher end the job. */
-static void leave_job(int status, void *unused)
+static int announce_exit(void)
 {
 	int error = 0;
 
-	if ((status & 0xff) || job.has_left)
-		return;
-	on_exit(hold_exit, NULL);
-	fflush(stdout);
-	nicam_fetch_or(&job.users, CLOSED);
-	for (u64 until = nicam_now() + EXIT_PATIENCE; nicam_acquire(&job.users) != CLOSED;
-	     sched_yield()) {
-		if (nicam_now() > until)
-			nicam_fail(
-				"exit() has interrupted a virtual channel, as from a signal's handler");
-	}
 	for (size_t i = 0; i < job.ends->count && !error; i++) {
 		if (!job.ends->all[i].other)
 			error = announce(&job.ends->all[i].wire, EXITED, NULL, 0);
 	}
-	if (error || nicam_finalize(job.port))
-		nicam_fail("the job did not end cleanly");
-	nicam_release(&job.has_left, true);
-}
-
-/* A child of fork() has none of the port's memory. */
-static void disown(void)
-{
-	job.users = CLOSED;
-	job.has_left = true;
+	return error;
 }
 
 static void describe_ends(struct nicam_inquiry *inquiry, void *unused)
@@ -315,8 +257,7 @@ void nicam_remote_join(const struct nicam_ends *ends)
 	if (nicam_init(&job.port) ||
 	    nicam_handler_set(job.port, HANDLER, handle, NULL, NICAM_BACKGROUND) ||
 	    nicam_mailbox_open(job.port, NICAM_WIRING_MAILBOX, &job.box) ||
-	    nicam_at_inquiry(job.port, describe_ends, NULL) || on_exit(leave_job, NULL))
+	    nicam_at_inquiry(job.port, describe_ends, NULL) ||
+	    nicam_tenure_start(job.port, announce_exit))
 		nicam_fail("cannot join the job");
-	nicam_workers_poll(poll_port);
-	pthread_atfork(NULL, NULL, disown);
 }
