@@ -130,8 +130,11 @@ test_a_privately_loaded_mpi_is_found() {
 
 test_a_single_rank_starts_no_board() {
 	mpicc.openmpi "$PROGRAMS/sum.c" -o c
-	mpi "${PRELOAD[@]}" --host node0 ./c &>output
-	said 1 'board none(; MPI_[A-Za-z]+ 0 taken, 1 passed on){4}$'
+	mpifort.openmpi -DBINDING=mpi "$PROGRAMS/sum.F90" -o f90
+	for program in ./c ./f90; do
+		mpi "${PRELOAD[@]}" --host node0 $program &>output
+		said 1 'board none(; MPI_[A-Za-z]+ 0 taken, 1 passed on){4}$'
+	done
 }
 
 test_under_mpich_it_says_so_once_and_passes_everything_on() {

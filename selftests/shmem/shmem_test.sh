@@ -81,6 +81,14 @@ different_programs_share_only_the_heap() {
 	grep 'different programs' said
 }
 
+a_failed_start_fails_again() {
+	oshcc "$PROGRAMS/false_start.c" -o false_start
+	# shellcheck disable=SC2016
+	fails_with 3 'cannot start again' timeout 20 \
+		oshrun -np 2 sh -c '[ "$PMI_RANK" = 0 ] && exec ./false_start; exec ./false_start barrier'
+	[[ $(grep -cx failed output) == 2 ]]
+}
+
 variables_are_obeyed() {
 	local size
 
@@ -128,6 +136,7 @@ tap_test old_program_builds_as_cxx builds_and_runs oshc++ -O2 -x c++ -pedantic
 tap_test a_profiler_sees_the_calls a_profiler_sees_the_calls
 tap_test every_declared_call_has_both_names every_declared_call_has_both_names
 tap_test different_programs_share_only_the_heap different_programs_share_only_the_heap
+tap_test a_failed_start_fails_again a_failed_start_fails_again
 tap_test variables_are_obeyed variables_are_obeyed
 tap_test exit_with_256_is_a_success oshrun -np 2 "$CASES" all_exit_with_256
 tap_test pes_per_node_multiply pes_per_node_multiply
