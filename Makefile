@@ -59,7 +59,7 @@ $(B)/obj/%.o: %.c
 $(LIBRARY_OBJS): override CFLAGS += -fPIC -fvisibility=hidden -fno-semantic-interposition -fno-strict-aliasing
 LTO ?= -flto=auto
 $(LIBRARY_OBJS) $(LIBRARY).$(VERSION): override CFLAGS += $(LTO)
-$(B)/obj/libnicam/core/reduce.o: override CFLAGS += -O3 -fno-fast-math -fno-trapping-math
+$(B)/obj/libnicam/core/reduce.o: override CFLAGS += -O3 -fno-lto -fno-fast-math -fno-trapping-math
 # A switch returns on another stack, which a shadow stack forbids.
 $(B)/obj/libnicam/csp/context.o: override CFLAGS += -fno-lto -fcf-protection=none
 # No fused multiply-add, so that every instruction set gives the same bits.

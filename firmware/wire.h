@@ -10,7 +10,7 @@
 #error "nicam needs a little-endian machine"
 #endif
 
-#define NICAM_WIRE_VERSION 2
+#define NICAM_WIRE_VERSION 3
 
 /* Segments below this number lie in a board's own memory. The others are registered. */
 #define NICAM_SHARED_SEGMENTS 1024

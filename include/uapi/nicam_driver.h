@@ -31,7 +31,7 @@
 #include "nicam_port.h"
 
 /* It changes when a layout or a meaning does, the wire's included. Additions get a feature bit. */
-#define NICAM_DRIVER_VERSION 2
+#define NICAM_DRIVER_VERSION 3
 
 /* The kernel has IPv6, so a peer may have such an address. */
 #define NICAM_FEATURE_IPV6 (1ULL << 0)

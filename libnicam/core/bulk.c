@@ -4,8 +4,13 @@
 
 #include "core.h"
 
-/* Up to this, a leg is sent without asking, and kept if it comes early. */
-#define EAGER_BYTES 16384
+/*
+ * A short leg is sent without asking, and kept if it comes early. Every member may send
+ * one, so they share EAGER_BYTES, within these bounds.
+ */
+#define EAGER_BYTES 1048576
+#define EAGER_LEG_MIN 16384
+#define EAGER_LEG_MAX 131072
 
 /* A root need never wait for its receivers, so now and then it must ask, or they would fill up. */
 #define ASKING_PERIOD 64
@@ -94,10 +99,16 @@ static void state_length(struct nicam_bulk *bulk, const struct nicam_leg *leg, u
 	send_message(bulk, leg, kind, &leg->length, sizeof(leg->length));
 }
 
+size_t nicam_bulk_eager_bytes(const struct nicam_team *team)
+{
+	return nicam_min(nicam_max(EAGER_BYTES / team->size, EAGER_LEG_MIN), EAGER_LEG_MAX);
+}
+
 /* A long leg's receiver states its length. So does the sender if it has waited long for that. */
 static void open_leg(struct nicam_bulk *bulk, struct nicam_leg *leg)
 {
-	bool asks = leg->length > EAGER_BYTES || bulk->serial % ASKING_PERIOD == ASKING_PERIOD - 1;
+	bool asks = leg->length > nicam_bulk_eager_bytes(bulk->team) ||
+		    bulk->serial % ASKING_PERIOD == ASKING_PERIOD - 1;
 
 	if (leg->kind != NICAM_LEG_SEND && asks)
 		state_length(bulk, leg, NICAM_BULK_READY);

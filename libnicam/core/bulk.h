@@ -81,6 +81,9 @@ void nicam_bulks_stop(struct nicam_bulks *bulks);
 /* Takes a collective from malloc(), whose request has been set up. */
 void nicam_bulk_start(struct nicam_bulk *bulk, bool background);
 
+/* The longest leg that needs no round trip first. */
+size_t nicam_bulk_eager_bytes(const struct nicam_team *team);
+
 /* For plans. A leg without bytes is left out. */
 void nicam_bulk_add(struct nicam_bulk *bulk, enum nicam_leg_kind kind, u32 member, u32 tag,
 		    const void *bytes, size_t length);

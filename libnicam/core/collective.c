@@ -12,7 +12,7 @@
 #define OPERAND_BYTES (NICAM_OPERAND_WORDS * sizeof(u64))
 
 /* Above these, moving fewer bytes is worth taking more steps. */
-#define DOUBLING_BYTES_MAX 16384
+#define DOUBLING_BYTES_MAX 61440
 #define SCATTER_BLOCK_MIN 16384
 
 /* A recipe's tag, with what else the members must agree on above it. */
@@ -230,12 +230,19 @@ static int allreduce_small(struct call *call, const u8 *from, void *to, size_t c
 	return start_round(call, &plan);
 }
 
+static bool are_apart(const void *one, const void *other, size_t length)
+{
+	return (uintptr_t)one - (uintptr_t)other >= length &&
+	       (uintptr_t)other - (uintptr_t)one >= length;
+}
+
 static int allreduce(struct call *call, const void *from, void *to, size_t count,
 		     enum nicam_type type, enum nicam_reduction op)
 {
 	const struct nicam_element *element = nicam_element(type);
 	struct nicam_bulk *bulk;
 	size_t length;
+	bool doubles;
 	int error;
 
 	if (!element || (u32)op > NICAM_XOR || !element->reducers[op])
@@ -246,14 +253,16 @@ static int allreduce(struct call *call, const void *from, void *to, size_t count
 		return error ?: allreduce_small(call, from, to, count, element, op);
 
 	length = count * element->size;
-	bulk = length <= DOUBLING_BYTES_MAX ?
-		       new_bulk(call, nicam_plan_allreduce_doubling, to, length, length) :
-		       new_bulk(call, nicam_plan_allreduce_scatter, to, length, 0);
+	doubles = length <= nicam_min(DOUBLING_BYTES_MAX, nicam_bulk_eager_bytes(call->team));
+	bulk = doubles ? new_bulk(call, nicam_plan_allreduce_doubling, to, length, length) :
+			 new_bulk(call, nicam_plan_allreduce_scatter, to, length, 0);
 	if (!bulk)
 		return -ENOMEM;
 	bulk->unit = element->size;
 	bulk->reducer = element->reducers[op];
-	if (from != to)
+	if (!doubles && call->team->size > 1 && are_apart(from, to, length))
+		bulk->from = from;
+	else if (from != to)
 		memmove(to, from, length);
 	nicam_bulk_start(bulk, call->background);
 	return 0;

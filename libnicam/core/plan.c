@@ -63,15 +63,37 @@ static size_t edge(const struct nicam_bulk *bulk, u32 member)
 }
 
 /* Count blocks from first on, round the end. */
+static void find_blocks(const struct nicam_bulk *bulk, u32 first, u32 count,
+			struct nicam_span pieces[2])
+{
+	u32 end = nicam_min(first + count, bulk->team->size);
+
+	pieces[0] = (struct nicam_span){ edge(bulk, first), edge(bulk, end) - edge(bulk, first) };
+	pieces[1] = (struct nicam_span){ 0, edge(bulk, first + count - end) };
+}
+
+/* The first step sends from the operand, if that is not in place. */
 static void add_blocks(struct nicam_bulk *bulk, enum nicam_leg_kind kind, u32 member, u32 first,
 		       u32 count)
 {
-	u32 size = bulk->team->size, end = nicam_min(first + count, size);
+	const u8 *base =
+		kind == NICAM_LEG_SEND && !bulk->step && bulk->from ? bulk->from : bulk->to;
+	struct nicam_span pieces[2];
 
-	nicam_bulk_add(bulk, kind, member, 2 * bulk->step, bulk->to + edge(bulk, first),
-		       edge(bulk, end) - edge(bulk, first));
-	nicam_bulk_add(bulk, kind, member, 2 * bulk->step + 1, bulk->to,
-		       edge(bulk, first + count - end));
+	find_blocks(bulk, first, count, pieces);
+	for (u32 i = 0; i < 2; i++)
+		nicam_bulk_add(bulk, kind, member, 2 * bulk->step + i, base + pieces[i].offset,
+			       pieces[i].length);
+}
+
+static void copy_blocks(struct nicam_bulk *bulk, u32 first, u32 count)
+{
+	struct nicam_span pieces[2];
+
+	find_blocks(bulk, first, count, pieces);
+	for (u32 i = 0; i < 2; i++)
+		memcpy(bulk->to + pieces[i].offset, bulk->from + pieces[i].offset,
+		       pieces[i].length);
 }
 
 /*
@@ -109,6 +131,8 @@ bool nicam_plan_allreduce_scatter(struct nicam_bulk *bulk)
 	distance = 1U << (rounds - 1 - bulk->step);
 	count = nicam_min(distance, size - distance);
 	ahead = (own + distance) % size;
+	if (!bulk->step && bulk->from)
+		copy_blocks(bulk, own, distance);
 	add_blocks(bulk, NICAM_LEG_REDUCE, (own + size - distance) % size, own, count);
 	add_blocks(bulk, NICAM_LEG_SEND, ahead, ahead, count);
 	return true;

@@ -16,6 +16,7 @@ bool nicam_plan_allreduce_doubling(struct nicam_bulk *bulk);
  */
 bool nicam_plan_allgather(struct nicam_bulk *bulk);
 bool nicam_plan_broadcast_scatter(struct nicam_bulk *bulk);
+/* The operand is in to, or in from if that is not NULL. Then N is more than 1. */
 bool nicam_plan_allreduce_scatter(struct nicam_bulk *bulk);
 
 bool nicam_plan_alltoall(struct nicam_bulk *bulk);

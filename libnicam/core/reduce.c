@@ -2,6 +2,7 @@
 #include <fenv.h>
 #include <math.h>
 
+#include "../port/system.h"
 #include "reduce.h"
 
 _Static_assert((int)NICAM_SUM == NICAM_COMBINE_SUM && (int)NICAM_XOR == NICAM_COMBINE_XOR,
@@ -28,7 +29,7 @@ typedef long double long_double __attribute__((aligned(8)));
 	X(COMPLEX_FLOAT, float _Complex) \
 	X(COMPLEX_DOUBLE, double _Complex)
 
-#define REDUCER(op, name, type, expression)                                                       \
+#define SCALAR_REDUCER(op, name, type, expression)                                                \
 	static void op##_##name(void *restrict total, const void *restrict operand, size_t bytes) \
 	{                                                                                         \
 		for (size_t i = 0; i < bytes / sizeof(type); i++) {                               \
@@ -37,6 +38,8 @@ typedef long double long_double __attribute__((aligned(8)));
 			((type *)total)[i] = (type)(expression);                                  \
 		}                                                                                 \
 	}
+
+#define REDUCER NICAM_VECTORISED SCALAR_REDUCER
 
 /* Sums and products wrap. */
 #define INTEGER_REDUCERS(name, type, kind)           \
@@ -57,9 +60,10 @@ typedef long double long_double __attribute__((aligned(8)));
 	REDUCER(min, name, type, isunordered(a, b) ? NAN : IS_BELOW(a, b) ? a : b) \
 	REDUCER(max, name, type, isunordered(a, b) ? NAN : IS_BELOW(a, b) ? b : a)
 
+/* A fused multiply-add would give other bits on some members. */
 #define COMPLEX_REDUCERS(name, type)    \
 	REDUCER(sum, name, type, a + b) \
-	REDUCER(product, name, type, a *b)
+	SCALAR_REDUCER(product, name, type, a *b)
 
 INTEGERS(INTEGER_REDUCERS)
 FLOATS(FLOAT_REDUCERS)

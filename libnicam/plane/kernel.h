@@ -6,12 +6,7 @@
 #include <nicam/plane.h>
 #include <stdbool.h>
 
-/* TSan would instrument the resolvers, which run before it has started. */
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
-#define NICAM_VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default")))
-#else
-#define NICAM_VECTORISED
-#endif
+#include "../port/system.h"
 
 /* A buffer on the stack holds so many cells. */
 #define NICAM_STRIP 512

@@ -16,6 +16,13 @@
 #define likely(condition) __builtin_expect(!!(condition), 1)
 #define unlikely(condition) __builtin_expect(!!(condition), 0)
 
+/* TSan would instrument the resolvers, which run before it has started. */
+#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
+#define NICAM_VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default")))
+#else
+#define NICAM_VECTORISED
+#endif
+
 #define NICAM_MICROSECOND 1000ULL
 #define NICAM_MILLISECOND 1000000ULL
 #define NICAM_SECOND 1000000000ULL

@@ -112,11 +112,31 @@ static void check_allreduce(struct nicam_team *team, char *from, char *to)
 	check_##name(team, (type *)from, (type *)from, 17003 / sizeof(type), NICAM_SUM);
 	TYPES(CHECK_TYPE)
 	check_NICAM_INT64(team, (int64_t *)from, (int64_t *)to, BYTES / 8 - 1, NICAM_MAX);
+	check_NICAM_DOUBLE(team, (double *)from, (double *)to, 9001, NICAM_SUM);
+	check_NICAM_INT32(team, (int32_t *)from, (int32_t *)from, 17003, NICAM_SUM);
 }
 
 CASE(every_reduction_of_every_type_is_right)
 {
 	on_teams(check_allreduce);
+}
+
+CASE(a_large_allreduce_keeps_an_operand_that_is_apart_and_copes_with_one_that_is_not)
+{
+	enum {
+		COUNT = 20001
+	};
+	int *from = suite_buffer(2 * sizeof(int) * COUNT);
+
+	for (int shift = COUNT; shift > 0; shift -= COUNT / 2) {
+		for (int i = 0; i < COUNT; i++)
+			from[i] = i + rank;
+		OK(nicam_allreduce(world, from, from + shift, COUNT, NICAM_INT32, NICAM_SUM));
+		for (int i = 0; i < COUNT; i++) {
+			EQUAL(from[shift + i], i * size + size * (size - 1) / 2);
+			CHECK(i >= shift || from[i] == i + rank);
+		}
+	}
 }
 
 static uint64_t digest(const void *bytes, size_t length)
@@ -343,7 +363,7 @@ static int send_and_expect(size_t sent, size_t expected)
 
 CASE(members_that_disagree_on_a_long_length_both_learn_why, ALONE)
 {
-	EQUAL(send_and_expect(20000, 30000), -EINVAL);
+	EQUAL(send_and_expect(200000, 300000), -EINVAL);
 	EVENTUALLY(rank);
 	nicam_abort(port, 42);
 }
@@ -351,7 +371,7 @@ CASE(members_that_disagree_on_a_long_length_both_learn_why, ALONE)
 /* The receiver's collective is over by the time that it hears of the part. */
 CASE(a_long_part_that_is_not_expected_is_an_error, ALONE)
 {
-	EQUAL(send_and_expect(20000, 0), rank ? 0 : -ECONNABORTED);
+	EQUAL(send_and_expect(200000, 0), rank ? 0 : -ECONNABORTED);
 	if (!rank)
 		nicam_abort(port, 42);
 	EQUAL(nicam_barrier(world), -EINVAL);
