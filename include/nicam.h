@@ -339,6 +339,12 @@ int nicam_fence(struct nicam_port *port);
 int nicam_quiet(struct nicam_port *port);
 
 /*
+ * Returns 1 if every earlier put and send to the rank is complete, so that its source
+ * may be reused, 0 if one may not be, or an error. A handler may ask too.
+ */
+int nicam_test_sources(struct nicam_port *port, int rank);
+
+/*
  * Triggered operations
  *
  * Each is issued when its trigger says so, with no further call, and reads its

@@ -13,6 +13,9 @@
 /* Handlers pause while so much of their replies is waiting to leave. */
 #define COPIED_BYTES_MAX ((size_t)16 * 1024 * 1024)
 
+/* One assembly up to this is kept, since free() would give its pages back each time. */
+#define SPARE_BYTES_MAX 131072
+
 _Static_assert(NICAM_HANDLERS == NICAM_HANDLER_SLOTS, "each handler has a route");
 
 __thread bool nicam_in_handler;
@@ -21,7 +24,7 @@ __thread bool nicam_in_handler;
 struct nicam_assembly {
 	LIST_ENTRY(nicam_assembly) link;
 	u32 peer;
-	u32 total;
+	u32 total, room;
 	u8 data[] __attribute__((aligned(8)));
 };
 
@@ -127,6 +130,30 @@ static void deliver(struct nicam_core *core, const struct nicam_record *record, 
 		answer(&delivery, NULL, 0, 0);
 }
 
+static struct nicam_assembly *new_assembly(struct nicam_reader *reader, u32 total)
+{
+	struct nicam_assembly *assembly = reader->spare;
+
+	if (assembly && assembly->room >= total) {
+		reader->spare = NULL;
+		return assembly;
+	}
+	assembly = total <= NICAM_MESSAGE_MAX ? malloc(sizeof(*assembly) + total) : NULL;
+	if (assembly)
+		assembly->room = total;
+	return assembly;
+}
+
+static void free_assembly(struct nicam_reader *reader, struct nicam_assembly *assembly)
+{
+	if (assembly->room > SPARE_BYTES_MAX) {
+		free(assembly);
+		return;
+	}
+	free(reader->spare);
+	reader->spare = assembly;
+}
+
 static struct nicam_assembly *find_assembly(struct nicam_core *core, struct nicam_reader *reader,
 					    const struct nicam_record *record)
 {
@@ -138,8 +165,7 @@ static struct nicam_assembly *find_assembly(struct nicam_core *core, struct nica
 	}
 	if (record->offset)
 		return NULL;
-	assembly = record->total <= NICAM_MESSAGE_MAX ? malloc(sizeof(*assembly) + record->total) :
-							NULL;
+	assembly = new_assembly(reader, record->total);
 	if (!assembly) {
 		deliver(core, record, NULL,
 			nicam_report(&core->port, -ENOMEM, "no memory for a message of %u bytes",
@@ -165,7 +191,7 @@ static void assemble(struct nicam_core *core, struct nicam_reader *reader,
 		return;
 	LIST_REMOVE(assembly, link);
 	deliver(core, record, assembly->data, 0);
-	free(assembly);
+	free_assembly(reader, assembly);
 }
 
 /* A rank may well send before its target has got round to nicam_handler_set(). */
@@ -355,5 +381,6 @@ void nicam_mail_stop(struct nicam_core *core)
 			free(assembly);
 			assembly = next;
 		}
+		free(core->mail.readers[kind].spare);
 	}
 }

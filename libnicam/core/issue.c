@@ -36,3 +36,20 @@ int nicam_issue_locked(struct nicam_core *core, int rank, struct nicam_transfer 
 	nicam_leave(core);
 	return error;
 }
+
+/* What has left the backlog has been copied, unless the board moves it by itself. */
+int nicam_test_sources(struct nicam_port *port, int rank)
+{
+	int result = nicam_check_rank(port, rank);
+	const struct nicam_conn *conn;
+
+	if (result)
+		return result;
+	nicam_lock(port);
+	conn = port->entries[rank].conn;
+	result = !port->entries[rank].backlog && !(conn && conn->queues[NICAM_LANE_REQUEST].runs);
+	if (conn && conn->error)
+		result = conn->error;
+	nicam_unlock(port);
+	return result;
+}

@@ -30,6 +30,7 @@ struct nicam_delivery {
 struct nicam_reader {
 	u32 busy; /* Claimed by whoever reads the rings, and guards the rest. */
 	LIST_HEAD(, nicam_assembly) assemblies;
+	struct nicam_assembly *spare;
 	u64 overdue; /* If not 0, the station's ring waits until the port's is read to here. */
 };
 

@@ -38,6 +38,8 @@ static inline int start_put(struct nicam_port *port, int rank, struct nicam_addr
 	struct nicam_transfer transfer = put_transfer(to, from, length, request);
 	int error = nicam_issue_check(port, rank, request) ?: check_bytes(port, to, from, length);
 
+	/* A handler is likely to announce a large put, and the end of its run ends the burst. */
+	transfer.followed = nicam_in_handler && length > NICAM_FRAME_MAX;
 	return error || !length ? error : nicam_issue(port, rank, &transfer, 1, false);
 }
 

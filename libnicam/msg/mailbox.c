@@ -120,6 +120,7 @@ static void close_mailbox(void *context)
 	nicam_matcher_stop(&box->matcher);
 	nicam_index_clear(&box->tickets);
 	pthread_mutex_destroy(&box->lock);
+	free(box->block);
 	free(box->peers);
 	free(box);
 }

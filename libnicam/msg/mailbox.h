@@ -4,7 +4,8 @@
  *
  * A small message goes EAGER while its sender has credit. Any other is an OFFER,
  * with its data if that is small. A receive that lacks the data registers its
- * buffer and ACCEPTs; the sender puts, and says LANDED. TAKEN ends an offer.
+ * buffer and ACCEPTs; the sender puts, and says LANDED. TAKEN ends an offer, unless
+ * the sender has ended it with the put, and so left its ticket out of LANDED.
  *
  * A neighbour reads the data itself. If there is much, it ACCEPTs the first part
  * and reads the rest meanwhile, so that two cores copy.
@@ -32,7 +33,7 @@ enum kind {
 struct header {
 	uint8_t kind;
 	bool sync, has_data;
-	uint8_t reserved;
+	bool wants_no_more; /* ACCEPT */
 	uint32_t note;
 	uint64_t tag;
 };
@@ -71,6 +72,7 @@ struct request {
 	uint64_t pointer; /* To the data at the sender, or 0 if it is not to be read there. */
 	struct nicam_mem mem; /* The first bytes, which the sender puts. */
 	bool rest_is_read;
+	bool awaits_delivery; /* A send's. */
 } __attribute__((may_alias));
 
 _Static_assert(sizeof(struct request) <= sizeof(struct nicam_msg_request), "a request fits");
@@ -111,6 +113,7 @@ struct nicam_mailbox {
 	int handler;
 	struct peer *peers;
 	uint64_t ping_due; /* Changed by atomics. */
+	char *block; /* For putting a message together. Taken and put back by exchange. */
 
 	pthread_mutex_t lock; /* Guards the rest. */
 	uint64_t seal; /* Neighbours read it, after the data. */

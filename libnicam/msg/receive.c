@@ -56,6 +56,12 @@ static bool read_from_sender(struct nicam_mailbox *box, struct request *request,
 	return request->pointer;
 }
 
+/* While we have offers out too, the sender's core is likely to have its own reading to do. */
+static bool is_worth_sharing(const struct nicam_mailbox *box, size_t length)
+{
+	return length >= SHARED_BYTES_MIN && box->tickets.keys == box->accepted;
+}
+
 static void accept(struct nicam_mailbox *box, struct request *request, struct answer *answer)
 {
 	int source = request->status.source, error;
@@ -64,7 +70,7 @@ static void accept(struct nicam_mailbox *box, struct request *request, struct an
 	*answer = taken(source, request->send_ticket);
 	if (nicam_read_neighbour(box->port, source, NULL, 0))
 		request->pointer = 0;
-	if (part < SHARED_BYTES_MIN && read_from_sender(box, request, 0)) {
+	if (!is_worth_sharing(box, part) && read_from_sender(box, request, 0)) {
 		finish(box, request, 0);
 		return;
 	}
@@ -78,6 +84,7 @@ static void accept(struct nicam_mailbox *box, struct request *request, struct an
 	box->accepted++;
 	request->rest_is_read = !request->pointer;
 	answer->letter.header.kind = ACCEPT;
+	answer->letter.header.wants_no_more = request->rest_is_read;
 	answer->letter.length = request->mem.size;
 	answer->letter.address = request->mem.address;
 	answer->letter.receive_ticket = nicam_ticket_give(box, request, source, ACCEPTED);
@@ -192,7 +199,7 @@ void nicam_msg_landed(struct nicam_mailbox *box, int source, const struct letter
 	bool landed = letter->header.has_data;
 	bool again = request && landed && !read_rest(box, request);
 
-	if (!again)
+	if (!again && letter->send_ticket)
 		send_answer(box, &answer);
 	if (request) {
 		nicam_ticket_drop(box, request);

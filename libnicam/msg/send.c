@@ -8,12 +8,24 @@
 /* A message with its header is put together on the stack up to this size. */
 #define STACK_BYTES 1024
 
+/*
+ * Up to this, the copies cost less than an offer's round trip, or than a system call to
+ * read a neighbour. Such a message still fits a sender's share of a ring.
+ */
+#define UNASKED_MAX 122880
+
+/* A block is kept, since free() would give its pages back to the kernel each time. */
+static char *take_block(struct nicam_mailbox *box)
+{
+	return __atomic_exchange_n(&box->block, NULL, __ATOMIC_ACQUIRE) ?:
+		       malloc(sizeof(struct letter) + UNASKED_MAX);
+}
+
 static inline int send_joined(struct nicam_mailbox *box, int rank, const void *head,
 			      size_t head_length, const void *data, size_t length)
 {
 	char small[STACK_BYTES] __attribute__((aligned(8)));
-	char *joined = likely(head_length + length <= sizeof(small)) ? small :
-								       malloc(head_length + length);
+	char *joined = likely(head_length + length <= sizeof(small)) ? small : take_block(box);
 	int error;
 
 	if (!joined)
@@ -23,7 +35,7 @@ static inline int send_joined(struct nicam_mailbox *box, int rank, const void *h
 		memcpy(joined + head_length, data, length);
 	error = nicam_send_copy(box->port, rank, box->handler, joined, head_length + length);
 	if (joined != small)
-		free(joined);
+		free(__atomic_exchange_n(&box->block, joined, __ATOMIC_ACQ_REL));
 	return error;
 }
 
@@ -85,10 +97,11 @@ int nicam_msg_send_nb(struct nicam_mailbox *box, const struct nicam_envelope *en
 				      "a send of %zu bytes needs their buffer, and known flags",
 				      length));
 
-	if (unlikely(envelope->flags || length > NICAM_MSG_EAGER) ||
+	if (unlikely(envelope->flags || length > UNASKED_MAX) ||
 	    !spend_credit(&box->peers[rank], (int64_t)(length + OVERHEAD))) {
 		request->buffer = (void *)data;
 		request->room = length;
+		request->awaits_delivery = envelope->flags & NICAM_MSG_DELIVERED;
 		return offer(box, rank, header, request);
 	}
 	error = send_joined(box, rank, &header, sizeof(header), data, length);
@@ -114,6 +127,12 @@ int nicam_msg_send(struct nicam_mailbox *box, int rank, uint64_t tag, const void
 	return nicam_msg_wait(box, &request);
 }
 
+static void end_offer(struct nicam_mailbox *box, struct request *request)
+{
+	nicam_ticket_drop(box, request);
+	complete(request, request->status.error);
+}
+
 /* If the put fails, the receiver is told that nothing has landed. */
 void nicam_msg_accepted(struct nicam_mailbox *box, int source, const struct letter *letter)
 {
@@ -121,22 +140,27 @@ void nicam_msg_accepted(struct nicam_mailbox *box, int source, const struct lett
 	struct nicam_addr to = { letter->address, letter->length };
 	struct answer landed = { source, *letter };
 	int error = -EPROTO;
+	bool ends;
 
 	if (request && letter->length <= request->room)
 		error = nicam_put_nb(box->port, source, to, request->buffer, letter->length, NULL);
+	ends = !error && letter->header.wants_no_more && !request->awaits_delivery &&
+	       nicam_test_sources(box->port, source) == 1;
 	landed.letter.header.kind = LANDED;
 	landed.letter.header.has_data = !error;
+	if (ends)
+		landed.letter.send_ticket = 0;
 	error = send_answer(box, &landed) ?: error;
 	if (request)
 		request->status.error = error;
+	if (ends)
+		end_offer(box, request);
 }
 
 void nicam_msg_taken(struct nicam_mailbox *box, int source, const struct letter *letter)
 {
 	struct request *request = nicam_ticket_find(box, source, letter->send_ticket, OFFERED);
 
-	if (!request)
-		return;
-	nicam_ticket_drop(box, request);
-	complete(request, request->status.error);
+	if (request)
+		end_offer(box, request);
 }

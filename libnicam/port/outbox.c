@@ -247,8 +247,13 @@ int nicam_outbox_submit(struct nicam_port *port, u32 peer, u32 lane,
 		nicam_conn_fail(port, conn, status);
 
 	nicam_pending_settle(outbox);
-	if (is_busy(queue))
-		nicam_outbox_dispatch(port, queue, urgent);
+	if (!is_busy(queue))
+		return status;
+	if (unlikely(transfers->followed)) {
+		queue->waits_seen = nicam_load(&outbox->waits);
+		nicam_store(&outbox->holding, true);
+	}
+	nicam_outbox_dispatch(port, queue, urgent);
 	return status;
 }
 

@@ -20,6 +20,7 @@ struct nicam_transfer {
 	u8 code; /* NICAM_OP_*. END moves nothing, but see nicam_local_run(). */
 	u8 detail; /* As in struct nicam_op. */
 	bool borrowed; /* The source does not outlive the call, so a backlog must copy it. */
+	bool followed; /* More is likely to come at once, so it starts a burst. */
 	u8 ring; /* For a neighbour: where the first fragment went. */
 	u32 token;
 	u64 address;

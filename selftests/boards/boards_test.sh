@@ -171,6 +171,7 @@ for board; do
 	if [[ $board != module ]]; then
 		tap_test "$board: idle_peer_costs_under_a_kibibyte" weighed "$board" 2 an_idle_peer_costs_under_a_kibibyte
 		tap_test "$board: unexpected_messages_take_bounded_memory" weighed "$board" 2 unexpected_messages_take_bounded_memory
+		tap_test "$board: only_a_delivered_send_waits_for_its_receiver" alone "$board" 2 only_a_delivered_send_waits_for_its_receivers_word
 		tap_test "$board: closed_port_is_missed_across_nodes" a_closed_port_is_missed "$board" 2
 		tap_test "$board: closed_port_is_missed_on_one_node" a_closed_port_is_missed "$board" 1
 	fi

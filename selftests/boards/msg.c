@@ -8,7 +8,8 @@
 #include "suite.h"
 
 #define MIB ((size_t)1024 * 1024)
-#define LARGE (NICAM_MSG_EAGER + 1)
+/* The least that always goes as an offer. */
+#define LARGE (120 * 1024 + 1)
 
 static struct nicam_mailbox *box;
 
@@ -57,11 +58,95 @@ static void pass_round(size_t length, bool posted_first)
 
 CASE(tagged_messages_of_any_size_arrive_whole_early_or_late)
 {
-	static const size_t lengths[] = { 0, 1, 1009, 8177, LARGE - 1, LARGE, 81920, MIB + 3 };
+	static const size_t lengths[] = { 0,	     1,	    1009,   8177, NICAM_MSG_EAGER + 1,
+					  LARGE - 1, LARGE, MIB + 3 };
 
 	open_box();
 	for (size_t i = 0; i < 2 * sizeof(lengths) / sizeof(lengths[0]); i++)
 		pass_round(lengths[i / 2], i % 2);
+}
+
+/* Neighbours share the copy only while few ranks send, and a backlog needs all to be busy. */
+static bool sends_in(int round, int sender)
+{
+	return round % 3 == 2 || round % 3 == sender % 2;
+}
+
+CASE(a_source_may_be_reused_as_soon_as_its_send_ends)
+{
+	static const size_t lengths[] = { LARGE, 2 * MIB };
+	char *sent = suite_buffer(2 * MIB), *got = suite_buffer(2 * MIB);
+	struct nicam_msg_request receive;
+
+	open_box();
+	for (int i = 0; i < 6; i++) {
+		size_t length = lengths[i / 3];
+
+		suite_fill(sent, length, i);
+		if (sends_in(i, previous))
+			OK(nicam_msg_receive_nb(box, from(previous, 0), got, length, &receive,
+						NULL));
+		OK(nicam_sync(world));
+		if (sends_in(i, rank))
+			OK(nicam_msg_send(box, next, 0, sent, length));
+		memset(sent + length - 64, 0, 64);
+		if (sends_in(i, previous))
+			CHECK(!nicam_msg_wait(box, &receive) && suite_matches(got, length, i));
+	}
+}
+
+CASE(a_medium_send_needs_no_receive_once_it_has_credit)
+{
+	char *sent = suite_buffer(LARGE), *got = suite_buffer(LARGE);
+	struct nicam_msg_request send;
+
+	open_box();
+	pass_round(1, true);
+	OK(nicam_barrier(world) ?: nicam_barrier(world));
+	suite_fill(sent, LARGE - 1, rank);
+	start_send(next, 0, sent, LARGE - 1, &send);
+	EQUAL(nicam_msg_test(box, &send), 1);
+	OK(nicam_sync(world) ?: nicam_msg_receive(box, from(previous, 0), got, LARGE, NULL));
+	CHECK(suite_matches(got, LARGE - 1, previous));
+}
+
+static void hold_handlers(struct nicam_message *message, void *context)
+{
+	uint64_t *words = context;
+
+	__atomic_store_n(&words[0], 1, __ATOMIC_RELEASE);
+	EVENTUALLY(suite_read(&words[1]));
+}
+
+/* Rank 1 accepts both offers while its handlers are held, so it can say no more than that. */
+CASE(only_a_delivered_send_waits_for_its_receivers_word, ALONE)
+{
+	struct nicam_mem mem = suite_alloc(2 * sizeof(uint64_t));
+	uint64_t *words = mem.base;
+	int hold = suite_handler(hold_handlers, words, NICAM_BACKGROUND);
+	struct nicam_msg_request requests[2];
+	char *bytes = suite_buffer(2 * LARGE);
+
+	open_box();
+	for (int i = 0; i < 2 && !rank; i++)
+		OK(nicam_msg_send_nb(
+			box, &(struct nicam_envelope){ 1, i ? 0 : NICAM_MSG_DELIVERED, 0, 0 },
+			bytes, LARGE, &requests[i], NULL));
+	OK(nicam_barrier(world));
+	if (!rank) {
+		OK(nicam_msg_wait(box, &requests[1]) ?: nicam_quiet(port));
+		EQUAL(nicam_msg_test(box, &requests[0]), 0);
+		OK(nicam_put(port, 1, nicam_at(&mem, sizeof(*words)), &(uint64_t){ 1 },
+			     sizeof(*words)));
+		OK(nicam_msg_wait(box, &requests[0]));
+		return;
+	}
+	OK(nicam_send(port, 1, hold, NULL, 0));
+	EVENTUALLY(suite_read(&words[0]));
+	for (int i = 0; i < 2; i++)
+		OK(nicam_msg_receive_nb(box, from(0, 0), bytes + i * LARGE, LARGE, &requests[i],
+					NULL));
+	OK(nicam_msg_wait(box, &requests[0]) ?: nicam_msg_wait(box, &requests[1]));
 }
 
 CASE(a_message_goes_to_the_oldest_receive_that_matches)

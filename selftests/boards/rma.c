@@ -31,6 +31,20 @@ CASE(puts_of_any_size_land_exactly)
 	}
 }
 
+CASE(a_source_is_free_when_the_port_says_so)
+{
+	struct nicam_mem mem = suite_alloc(2 * MIB);
+	char *source = suite_buffer(2 * MIB);
+
+	suite_fill(source, 2 * MIB, rank);
+	OK(nicam_put_nb(port, next, nicam_at(&mem, 0), source, 2 * MIB, NULL));
+	EVENTUALLY(nicam_test_sources(port, next) == 1);
+	memset(source, 0, 2 * MIB);
+	OK(nicam_barrier(world));
+	CHECK(suite_matches(mem.base, 2 * MIB, previous));
+	EQUAL(nicam_test_sources(port, size), -EINVAL);
+}
+
 CASE(gets_of_any_size_fetch_exactly)
 {
 	struct nicam_mem mem = suite_alloc(2 * MIB);

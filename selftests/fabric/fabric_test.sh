@@ -163,7 +163,7 @@ for board; do
 	cases "$board, provider" "$CASES" provider_cases "$board"
 	tap_test "$board: a_lost_peer_fails_its_operations" provider_cases "$board" a_lost_peer_fails_its_operations
 	tap_test "$board: fi_pingpong_checks_small_messages" ping_pong "$board" msg 64
-	tap_test "$board: fi_pingpong_checks_large_tagged_messages" ping_pong "$board" tagged 100000
+	tap_test "$board: fi_pingpong_checks_large_tagged_messages" ping_pong "$board" tagged 130000
 	cases "$board, Open MPI" "$MPI_CASES" mpi_cases "$board" 2 2
 	tap_test "$board: open_mpi_shares_memory_within_a_node" mpi_cases "$board" 1 2
 	tap_test "$board: open_mpi_serves_many_threads" mpi_threads "$board"

@@ -186,7 +186,7 @@ CASE(a_window_takes_puts)
 
 static void *exchange(void *tag)
 {
-	char sent[40000], got[sizeof(sent) + 1];
+	char sent[130000], got[sizeof(sent) + 1];
 
 	for (int i = 0; i < 100; i++)
 		pass_round(i % 10 ? i : (int)sizeof(sent), *(int *)tag, sent, got);

@@ -2,7 +2,7 @@
 /* Sends, receives and their completions. */
 #include "suite.h"
 
-#define LARGE 100000
+#define LARGE 130000
 
 static void post(void *buffer, size_t room, uint64_t tag)
 {
@@ -113,7 +113,7 @@ CASE(truncation_and_cancelling_are_reported_even_when_success_is_not)
 
 	OK(fi_control(&ep->fid, FI_SETOPSFLAG, &defaults));
 	suite_fill(sent, LARGE, 1);
-	for (size_t length = 100; length <= LARGE; length *= 1000) {
+	for (size_t length = LARGE / 1000; length <= LARGE; length *= 1000) {
 		OK(fi_tsenddata(ep, sent, length, NULL, 7, next, 6, NULL));
 		post(got, length - 30, 6);
 		error = suite_error(receives);

@@ -50,7 +50,7 @@ static void send_to_first(size_t length, uint64_t seed)
 
 static void run_round(void)
 {
-	static const size_t lengths[] = { 1, 70001, 0, 1441, 8, 9001, 200 };
+	static const size_t lengths[] = { 1, 130001, 0, 1441, 8, 9001, 200 };
 	uint64_t round = rounds_done++;
 	size_t length = lengths[round % (sizeof(lengths) / sizeof(*lengths))];
 
@@ -249,7 +249,7 @@ static void settle(void)
 int main(int argc, char **argv)
 {
 	suite_list_if_asked(argc, argv);
-	longest = setting("NICAM_TEST_LONGEST", 70001);
+	longest = setting("NICAM_TEST_LONGEST", 130001);
 	CHECK(longest < 8192 * MIB);
 	out = calloc(1, longest + 2);
 	in = calloc(1, longest + 2);
