@@ -69,7 +69,7 @@ collective_rows() {
 		((nodes == 2)) || row "allreduce, 8 B, $nodes nodes" nicam "allreduce 8 0 $count"
 		((nodes == 8)) || compare "job start to exit, $nodes nodes" whole-job 'allreduce 8 0 1' MPICH 'Open MPI TCP'
 		((nodes < 16)) || break
-		for op in allreduce:4096 allreduce:1048576 broadcast:1048576 allgather:1000 alltoall:1000; do
+		for op in allreduce:{4096,40000,1048576} broadcast:1048576 allgather:1000 alltoall:{1000,40000}; do
 			row "${op%:*}, $(size_name "${op#*:}"), $nodes nodes" nicam \
 				"${op%:*} ${op#*:} 0 $(($(rounds_of "${op#*:}") * 2 / nodes / nodes))"
 		done
@@ -104,8 +104,11 @@ interface_rows() {
 	shmem_row 'get, 1 MiB' 'get 1048576 0 300'
 
 	message_rows "ping-pong, 8 B$each" "ping-pong 8 0 $count $times"
-	for bytes in 1001 5000 100001 1048576 67108864; do
+	for bytes in 1001 5000 50001 100001 200001 1048576 67108864; do
 		message_rows "ping-pong, $(size_name $bytes)" "ping-pong $bytes 0 $(rounds_of $bytes)"
+	done
+	for bytes in 50001 1048576; do
+		message_rows "both ways, $(size_name $bytes)" "both-ways $bytes 0 $(rounds_of $bytes) 1"
 	done
 	message_rows 'stream, 1,000 of 8 B' 'stream 8 0 50 1000'
 	message_rows 'stream, 1,000 of 4 KiB' 'stream 4096 0 30 1000'
