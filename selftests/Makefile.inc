@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-TARGETS ?= sim fuzz spin launcher nif mpirun boards shmem mpi fabric csp plane network faults tools docs release vm
+TARGETS ?= vm sim fuzz spin launcher nif mpirun boards shmem mpi fabric csp plane network faults tools docs release
 KSELFTEST := $(B)/kselftest/kselftest.h
 
 comma := ,
