@@ -82,6 +82,8 @@ different_programs_share_only_the_heap() {
 }
 
 a_failed_start_fails_again() {
+	# Closing a port takes every rank, so a failed start leaves its own to the exit.
+	export ASAN_OPTIONS=${ASAN_OPTIONS-}:detect_leaks=0
 	oshcc "$PROGRAMS/false_start.c" -o false_start
 	# shellcheck disable=SC2016
 	fails_with 3 'cannot start again' timeout 20 \
