@@ -72,12 +72,9 @@ static void find_blocks(const struct nicam_bulk *bulk, u32 first, u32 count,
 	pieces[1] = (struct nicam_span){ 0, edge(bulk, first + count - end) };
 }
 
-/* The first step sends from the operand, if that is not in place. */
-static void add_blocks(struct nicam_bulk *bulk, enum nicam_leg_kind kind, u32 member, u32 first,
-		       u32 count)
+static void add_blocks(struct nicam_bulk *bulk, enum nicam_leg_kind kind, u32 member,
+		       const u8 *base, u32 first, u32 count)
 {
-	const u8 *base =
-		kind == NICAM_LEG_SEND && !bulk->step && bulk->from ? bulk->from : bulk->to;
 	struct nicam_span pieces[2];
 
 	find_blocks(bulk, first, count, pieces);
@@ -108,10 +105,11 @@ static bool gather_round(struct nicam_bulk *bulk, u32 round, u32 complete)
 	if (distance >= size)
 		return false;
 	if (own != complete)
-		add_blocks(bulk, NICAM_LEG_RECEIVE, ahead, ahead,
+		add_blocks(bulk, NICAM_LEG_RECEIVE, ahead, bulk->to, ahead,
 			   nicam_min(distance, size - distance));
 	if (behind != complete)
-		add_blocks(bulk, NICAM_LEG_SEND, behind, own, nicam_min(distance, size - distance));
+		add_blocks(bulk, NICAM_LEG_SEND, behind, bulk->to, own,
+			   nicam_min(distance, size - distance));
 	return true;
 }
 
@@ -124,6 +122,7 @@ bool nicam_plan_allgather(struct nicam_bulk *bulk)
 bool nicam_plan_allreduce_scatter(struct nicam_bulk *bulk)
 {
 	u32 size = bulk->team->size, own = bulk->team->rank, rounds = doublings(size);
+	const u8 *source = !bulk->step && bulk->from ? bulk->from : bulk->to;
 	u32 distance, count, ahead;
 
 	if (bulk->step >= rounds)
@@ -131,10 +130,10 @@ bool nicam_plan_allreduce_scatter(struct nicam_bulk *bulk)
 	distance = 1U << (rounds - 1 - bulk->step);
 	count = nicam_min(distance, size - distance);
 	ahead = (own + distance) % size;
-	if (!bulk->step && bulk->from)
+	if (source != bulk->to)
 		copy_blocks(bulk, own, distance);
-	add_blocks(bulk, NICAM_LEG_REDUCE, (own + size - distance) % size, own, count);
-	add_blocks(bulk, NICAM_LEG_SEND, ahead, ahead, count);
+	add_blocks(bulk, NICAM_LEG_REDUCE, (own + size - distance) % size, bulk->to, own, count);
+	add_blocks(bulk, NICAM_LEG_SEND, ahead, source, ahead, count);
 	return true;
 }
 
@@ -147,9 +146,9 @@ bool nicam_plan_broadcast_scatter(struct nicam_bulk *bulk)
 		return gather_round(bulk, bulk->step - scatters, bulk->root);
 	for (u32 member = first; member < first + FAN && member < size; member++) {
 		if (own == bulk->root && member != own)
-			add_blocks(bulk, NICAM_LEG_SEND, member, member, 1);
+			add_blocks(bulk, NICAM_LEG_SEND, member, bulk->to, member, 1);
 		else if (own != bulk->root && member == own)
-			add_blocks(bulk, NICAM_LEG_RECEIVE, bulk->root, member, 1);
+			add_blocks(bulk, NICAM_LEG_RECEIVE, bulk->root, bulk->to, member, 1);
 	}
 	return true;
 }
