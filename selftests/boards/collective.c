@@ -103,13 +103,14 @@ TYPES(DEFINE_CHECK)
 
 static void check_allreduce(struct nicam_team *team, char *from, char *to)
 {
-#define CHECK_TYPE(name, type)                                                        \
-	for (int op = 0; op <= (name >= NICAM_FLOAT ? NICAM_MAX : NICAM_XOR); op++) { \
-		check_##name(team, (type *)from, (type *)to, op + 2, op);             \
-		check_##name(team, (type *)from, (type *)to, 100, op);                \
-	}                                                                             \
-	check_##name(team, (type *)from, (type *)from, 0, NICAM_SUM);                 \
-	check_##name(team, (type *)from, (type *)from, 17003 / sizeof(type), NICAM_SUM);
+#define CHECK_TYPE(name, type)                                                           \
+	for (int op = 0; op <= (name >= NICAM_FLOAT ? NICAM_MAX : NICAM_XOR); op++) {    \
+		check_##name(team, (type *)from, (type *)to, op + 2, op);                \
+		check_##name(team, (type *)from, (type *)to, 100, op);                   \
+	}                                                                                \
+	check_##name(team, (type *)from, (type *)from, 0, NICAM_SUM);                    \
+	check_##name(team, (type *)from, (type *)from, 17003 / sizeof(type), NICAM_SUM); \
+	check_##name(team, (type *)from, (type *)from, 62003 / sizeof(type), NICAM_SUM);
 	TYPES(CHECK_TYPE)
 	check_NICAM_INT64(team, (int64_t *)from, (int64_t *)to, BYTES / 8 - 1, NICAM_MAX);
 	check_NICAM_DOUBLE(team, (double *)from, (double *)to, 9001, NICAM_SUM);

@@ -58,8 +58,10 @@ static void pass_round(size_t length, bool posted_first)
 
 CASE(tagged_messages_of_any_size_arrive_whole_early_or_late)
 {
-	static const size_t lengths[] = { 0,	     1,	    1009,   8177, NICAM_MSG_EAGER + 1,
-					  LARGE - 1, LARGE, MIB + 3 };
+	static const size_t lengths[] = {
+		0,     1,	  1009,	 8177,	 NICAM_MSG_EAGER, NICAM_MSG_EAGER + 1,
+		81920, LARGE - 1, LARGE, MIB + 3
+	};
 
 	open_box();
 	for (size_t i = 0; i < 2 * sizeof(lengths) / sizeof(lengths[0]); i++)
